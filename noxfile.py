@@ -68,8 +68,9 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    session.run("lint-imports", "--no-cache")
     session.run("rllib-repros", "check")
-    session.run("python", "-m", "rllib_repros.reference.pages", "--check")
+    session.run("python", "-m", "rllib_repros.site.pages", "--check")
     session.run("zizmor", "--offline", ".github")
     if shutil.which("actionlint") or os.environ.get("CI"):
         session.run("actionlint", external=True)
@@ -124,7 +125,7 @@ def sweep(session: nox.Session) -> None:
 def pages(session: nox.Session) -> None:
     """Rewrite docs/defects.md and the README's figures from the measurements."""
     install(session)
-    session.run("python", "-m", "rllib_repros.reference.pages")
+    session.run("python", "-m", "rllib_repros.site.pages")
 
 
 @nox.session

@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rllib_repros import catalog, cells, contained, environments, lane, plan, schedule
 from rllib_repros.cli.common import DEFAULT_JOBS
-from rllib_repros.lane import Interpreter
-from rllib_repros.plan import Task
-from rllib_repros.runner import Options
+from rllib_repros.corpus import catalog
+from rllib_repros.envs import build, matrix_file
+from rllib_repros.envs.pythons import Interpreter
+from rllib_repros.process import contained
+from rllib_repros.run import lane_setup, plan, schedule, threads
+from rllib_repros.run.options import Options
+from rllib_repros.run.plan import Task
 
 CASES = Path(__file__).resolve().parent / "cases"
 
@@ -34,11 +37,11 @@ def ours(tasks: Sequence[Task], jobs: int) -> int:
 
 def one_process(interpreter: Interpreter, tasks: Sequence[Task]) -> int:
     """Run the tasks in one new process, with a lane's network and settings."""
-    scratch = lane.make_scratch()
+    scratch = lane_setup.make_scratch()
     names = [f"{task.repro.path}:{task.variant}" for task in tasks]
     command = [interpreter.executable, CASES / "unisolated.py", scratch / "r", *names]
     try:
-        done = contained.run(command, lane.variables(interpreter, scratch), isolate=True)
+        done = contained.run(command, lane_setup.variables(interpreter, scratch), isolate=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     counts = [line for line in done.stdout.splitlines() if line.startswith("raised ")]
@@ -48,7 +51,7 @@ def one_process(interpreter: Interpreter, tasks: Sequence[Task]) -> int:
 
 
 def compare(tasks: Sequence[Task], jobs: int, sample: int) -> None:
-    environment = environments.prepare(tasks[0].cell)
+    environment = build.prepare(tasks[0].cell)
     python = environment.interpreter
     # Untimed: the canary, bytecode and the page cache are paid for once, by any of the three.
     ours(tasks[:1], 1)
@@ -59,7 +62,7 @@ def compare(tasks: Sequence[Task], jobs: int, sample: int) -> None:
     }
     # An odd step, since bug and fixed alternate and a bug often ends early.
     some = tasks[:: (len(tasks) // sample - 1) | 1][:sample] if 0 < sample < len(tasks) else tasks
-    each = schedule.map_in_threads(jobs, lambda task: one_process(python, [task]), some)
+    each = threads.map_in_threads(jobs, lambda task: one_process(python, [task]), some)
     scaled = f", scaled from {len(some)}" if len(some) < len(tasks) else ""
     seconds[f"a process each{scaled}"] = timed(lambda: list(each)) * len(tasks) / len(some)
     print(
@@ -80,7 +83,7 @@ def main() -> None:
         "--sample", type=int, default=0, help="Scale a process each from this many."
     )
     given = parser.parse_args()
-    matrix = cells.load()
+    matrix = matrix_file.load()
     cell = matrix.cell(matrix.choose([given.cell])[0])
     with tempfile.TemporaryDirectory() as folder:
         if given.repros or given.corpus:

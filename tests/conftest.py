@@ -1,7 +1,15 @@
+import io
+import json
+import signal
+import sys
+from dataclasses import dataclass
+
 import pytest
 from hypothesis import settings
 
+from rllib_repros import cli
 from tests import samples
+from tests.sample_corpus import Corpus
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -22,3 +30,39 @@ def index(cache, tmp_path, monkeypatch):
     with samples.serving_folder(folder) as address:
         monkeypatch.setenv("UV_DEFAULT_INDEX", address)
         yield folder
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Corpus(tmp_path)
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def prose(self):
+        """Standard output with its line wrapping undone."""
+        return " ".join(self.out.split())
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def run(*words, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["rllib-repros", *map(str, words)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as end:
+            cli.main()
+        return Ran(end.value.code or 0, *capsys.readouterr())
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)

@@ -9,10 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
-from rllib_repros import headers
-from rllib_repros.catalog import Repro
-from rllib_repros.cells import Cell, Pin
-from rllib_repros.results import Result
+from rllib_repros.corpus import headers
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs.cells import Cell, Pin
+from rllib_repros.results.reports import Result
 
 FAILURE = '[[tool.repro.failure]]\nraises = "KeyError"\nmatch = "declared"'
 BODY = 'def bug():\n    {}["declared"]\n\n\ndef fixed():\n    pass\n'

@@ -1,10 +1,8 @@
 """Where the corpus and the cache are, and how files get written there."""
 
 import os
-import uuid
 from pathlib import Path
 
-import msgspec
 import platformdirs
 
 PACKAGE = Path(__file__).resolve().parent
@@ -35,23 +33,3 @@ def cache() -> Path:
 def shown(path: Path) -> str:
     """A path as short as it can be while it still works from the working folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def as_json(document: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
-
-
-def write(path: Path, data: str | bytes) -> None:
-    """Replace a file whole or not at all."""
-    content = data.encode() if isinstance(data, str) else data
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

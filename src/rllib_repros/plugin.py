@@ -8,12 +8,17 @@ from typing import Any
 
 import pytest
 
-from rllib_repros import catalog, cells, paths, plan, terminal
+from rllib_repros import paths
+from rllib_repros.corpus import catalog
+from rllib_repros.envs import matrix_file
 from rllib_repros.errors import InputError
-from rllib_repros.runner import NOT_ISOLATED, Options, Runner
+from rllib_repros.render import run_report
+from rllib_repros.run import plan
+from rllib_repros.run.options import Options
+from rllib_repros.run.runner import NOT_ISOLATED, Runner
 
 _RUNNER = pytest.StashKey[Runner]()
-_MATRIX = pytest.StashKey[cells.Matrix]()
+_MATRIX = pytest.StashKey[matrix_file.Matrix]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -34,7 +39,7 @@ def _cells(config: pytest.Config) -> list[str]:
 
 def pytest_configure(config: pytest.Config) -> None:
     try:
-        config.stash[_MATRIX] = cells.load(paths.project(config.rootpath) / "matrix.toml")
+        config.stash[_MATRIX] = matrix_file.load(paths.project(config.rootpath) / "matrix.toml")
         plan.in_matrix([], config.stash[_MATRIX], _cells(config))
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
@@ -87,7 +92,7 @@ class VariantItem(pytest.Item):
         if result.outcome == "skipped":
             pytest.skip(result.detail)
         if not result.as_expected:
-            pytest.fail(terminal.explain_result(result, ["matrix"]), pytrace=False)
+            pytest.fail(run_report.explain_result(result, ["matrix"]), pytrace=False)
         if result.outcome == "reproduced":
             pytest.xfail(result.describe())
 

@@ -1,8 +1,9 @@
 import pytest
 
-from rllib_repros import headers, verdict
-from rllib_repros.observation import Link
-from rllib_repros.results import ErrorSummary
+from rllib_repros.corpus import headers
+from rllib_repros.results import verdict
+from rllib_repros.results.observation import Link
+from rllib_repros.results.reports import ErrorSummary
 from rllib_repros.upstream import changes
 from tests import samples
 

@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from rllib_repros import cells, environments, paths
+from rllib_repros import paths
+from rllib_repros.envs import build, matrix_file
 from rllib_repros.upstream import newest
 from tests import samples
 
@@ -13,7 +14,7 @@ COMMIT = "0123456789abcdef" * 2 + "01234567"
 def matrix(index):
     for name in ("setuptools", "pillow", "numpy", "gymnasium", "torch"):
         samples.wheel(index, name, "1.0")
-    return cells.load(paths.bundled() / "matrix.toml")
+    return matrix_file.load(paths.bundled() / "matrix.toml")
 
 
 def test_nightly_from_a_local_wheel_and_index(matrix, tmp_path):
@@ -25,10 +26,10 @@ def test_nightly_from_a_local_wheel_and_index(matrix, tmp_path):
     samples.wheel(tmp_path / "nightly", "torch", "9.0.dev1+cpu")
     with samples.serving_folder(tmp_path / "nightly") as address:
         cell, next_day = nightly(COMMIT), nightly("f" * 40)
-        environment = environments.prepare(cell)
+        environment = build.prepare(cell)
     environment.release()
     code = "import torch, numpy, ray._version as ray; print(torch.version, ray.commit)"
     installed = subprocess.check_output([environment.interpreter.executable, "-c", code], text=True)
     assert installed.split() == ["9.0.dev1+cpu", COMMIT]
     assert newest.ray_commit(cell) == COMMIT
-    assert environments.folder_of(next_day) != environment.folder
+    assert build.folder_of(next_day) != environment.folder

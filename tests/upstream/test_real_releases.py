@@ -7,10 +7,13 @@ import shutil
 import pytest
 
 from fixtures.cells import TORCH_INDEX, locked
-from rllib_repros import catalog, environments, paths, plan, schedule
-from rllib_repros.results import CellSummary
-from rllib_repros.runner import Options
-from rllib_repros.upstream import blame, releases
+from rllib_repros import paths
+from rllib_repros.corpus import catalog
+from rllib_repros.envs import build
+from rllib_repros.results.reports import CellSummary
+from rllib_repros.run import plan, schedule
+from rllib_repros.run.options import Options
+from rllib_repros.upstream import blame, temporary_envs
 from tests.samples import cli
 
 pytestmark = pytest.mark.ray
@@ -23,7 +26,7 @@ SPAN = ["--from", "2.55.1", "--to", "2.56.0"]
 def built():
     """Each command would otherwise download Torch, and drop it again when it ends."""
     for name in ("ray2.55.1", "ray2.56.0"):
-        environments.prepare(locked(name), TORCH_INDEX).release()
+        build.prepare(locked(name), TORCH_INDEX).release()
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +74,7 @@ def test_blame_names_ray(unaware):
     now, repro = locked("ray2.56.0"), catalog.load(unaware / f"repros/topic/{SLUG}.py")
     (task,) = plan.tasks([repro], [now], ["bug"])
     (result,) = schedule.run([task], options).results
-    bench, before = releases.Bench(options), CellSummary.of(locked("ray2.55.1"))
+    bench, before = temporary_envs.TemporaryEnvs(options), CellSummary.of(locked("ray2.55.1"))
     ((package, how),) = blame.Inquiry(before, now, None, bench, print, [(task, result)]).verdicts()
     bench.close()
     assert package == "ray"

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from rllib_repros import paths
+from rllib_repros import storage
 from rllib_repros.upstream.changes import Change, WatchReport
 from tests import samples
 
@@ -51,7 +51,7 @@ def track(github, tmp_path):
         report = WatchReport(
             cells={}, results=(samples.result(outcome),), channel=channel, changes=changes
         )
-        (tmp_path / "watch.json").write_bytes(paths.as_json(report))
+        (tmp_path / "watch.json").write_bytes(storage.as_json(report))
         env = {"GITHUB_API_URL": github[0], "GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": token}
         return samples.cli("track", tmp_path / "watch.json", env={**os.environ, **env})
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rllib_repros import paths
+from rllib_repros import storage
 from rllib_repros.errors import InputError, Status
 
 
@@ -74,10 +74,10 @@ def finish(text: str, document: object, json: str | None, status: int = Status.O
     """Print the report and write the JSON, which has standard output to itself with `-`."""
     print(text, file=sys.stderr if json == "-" else sys.stdout, flush=True)
     if json is not None:
-        data = paths.as_json(document)
+        data = storage.as_json(document)
         if json == "-":
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
         else:
-            paths.write(Path(json), data)
+            storage.write(Path(json), data)
     raise typer.Exit(int(status))

@@ -32,14 +32,14 @@ def list_repros(
     json: Json = None,
 ) -> None:
     """List repros by topic."""
-    from rllib_repros import catalog
-    from rllib_repros.reference import text
+    from rllib_repros.corpus import catalog
+    from rllib_repros.render import repro_text
 
     chosen = [
         r for r in catalog.select(repros or (), tag or ()) if not kind or r.header.kind in kind
     ]
-    document = {"schema": 1, "repros": [text.entry(repro) for repro in chosen]}
-    common.finish(text.listing(chosen), document, json)
+    document = {"schema": 1, "repros": [repro_text.entry(repro) for repro in chosen]}
+    common.finish(repro_text.listing(chosen), document, json)
 
 
 @app.command()
@@ -48,31 +48,32 @@ def show(
     json: Json = None,
 ) -> None:
     """Print a repro's symptom, cause and fix, and the diff from bug() to fixed()."""
-    from rllib_repros import catalog
-    from rllib_repros.reference import text
-    from rllib_repros.reference.versions import Versions
+    from rllib_repros.corpus import catalog
+    from rllib_repros.render import repro_text
+    from rllib_repros.results.versions import Versions
 
     chosen, known = catalog.select([repro]), Versions()
-    document = {"schema": 1, "repros": [text.details(each, known) for each in chosen]}
-    common.finish("\n\n\n".join(text.show(each, known) for each in chosen), document, json)
+    document = {"schema": 1, "repros": [repro_text.details(each, known) for each in chosen]}
+    common.finish("\n\n\n".join(repro_text.show(each, known) for each in chosen), document, json)
 
 
 @app.command()
 def check(repros: Repros = None, json: Json = None) -> None:
     """Check repros against the format, and against what was measured. Nothing is run."""
-    from rllib_repros import catalog
-    from rllib_repros.measurements import Measurements
-    from rllib_repros.reference import rules, text
+    from rllib_repros.authoring import rules
+    from rllib_repros.corpus import catalog
+    from rllib_repros.render import findings
+    from rllib_repros.results.measurements import Measurements
 
     measurements = Measurements()
     checked = [rules.check(path, measurements) for path in catalog.locate(repros or ())]
     status = Status.UNEXPECTED if any(file.problems for file in checked) else Status.OK
-    common.finish(text.findings(checked), {"schema": 1, "repros": checked}, json, status)
+    common.finish(findings.render(checked), {"schema": 1, "repros": checked}, json, status)
 
 
 def _pasted(arguments: list[str]) -> "Iterable[str]":
     """Several words are the text itself, unless they name a file or look as if they should."""
-    from rllib_repros.reference import logs
+    from rllib_repros.explain import logs
 
     if len(arguments) > 1 and all(map(os.path.isfile, arguments)):
         return (block for file in arguments for block in logs.read(file))
@@ -95,16 +96,17 @@ def explain(
     json: Json = None,
 ) -> None:
     """Name the cause and the fix of a pasted error, a log or a symptom."""
-    from rllib_repros import catalog
-    from rllib_repros.reference import matching, text
-    from rllib_repros.reference.versions import Versions
+    from rllib_repros.corpus import catalog
+    from rllib_repros.explain import matching
+    from rllib_repros.render import answers
+    from rllib_repros.results.versions import Versions
 
     known = Versions()
     answer = matching.Index(catalog.select(), known.measurements).explain(_pasted(file or []))
-    details = [text.match_details(match, known) for match in answer.matches] if json else []
+    details = [answers.match_details(match, known) for match in answer.matches] if json else []
     document = {"schema": 1, "matches": details}
     status = Status.OK if answer.matches else Status.UNEXPECTED
-    common.finish(text.explanation(answer, known), document, json, status)
+    common.finish(answers.explanation(answer, known), document, json, status)
 
 
 @app.command()
@@ -114,12 +116,13 @@ def compare(
     json: Json = None,
 ) -> None:
     """Say what moving between two Ray versions fixes, breaks and leaves."""
-    from rllib_repros import catalog
-    from rllib_repros.reference import upgrade
-    from rllib_repros.reference.versions import Versions
+    from rllib_repros.corpus import catalog
+    from rllib_repros.explain import upgrade
+    from rllib_repros.render import upgrade_report
+    from rllib_repros.results.versions import Versions
 
     comparison = upgrade.compare(catalog.select(), Versions(), old, new)
-    common.finish(upgrade.render(comparison), comparison.document(), json)
+    common.finish(upgrade_report.render(comparison), comparison.document(), json)
 
 
 @app.command()
@@ -146,20 +149,23 @@ def new(
     """Start a repro, with the environment of a Ray release and a job that runs there."""
     import shlex
 
-    from rllib_repros import console, index, paths
-    from rllib_repros.reference import environment, logs, scaffold
-    from rllib_repros.reference.versions import Versions
+    from rllib_repros import console, paths
+    from rllib_repros.authoring import scaffold, script_header
+    from rllib_repros.envs import package_index
+    from rllib_repros.explain import logs
+    from rllib_repros.results import drafting
+    from rllib_repros.results.versions import Versions
 
     known = Versions()
     ray = known.release(ray or known.matrix.newest.ray)
     path = scaffold.destination(name)
-    signature = scaffold.draft(logs.read(traceback)) if traceback else None
+    signature = drafting.draft(logs.read(traceback)) if traceback else None
     try:
-        if index.release("ray", ray) is None:
+        if package_index.release("ray", ray) is None:
             raise InputError(f"The package index has no Ray {ray}. Give a released version.")
-        header = environment.header_lines(known.matrix, ray)
+        header = script_header.header_lines(known.matrix, ray)
     except SetupError:
-        header = environment.undated(known.matrix, ray)
+        header = script_header.undated(known.matrix, ray)
         console.say(
             console.wrap(
                 f"The package index gave no date for Ray {ray}; it may be unreachable. The header "
@@ -175,10 +181,13 @@ def new(
 @app.command()
 def site(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Build the reference site. It works from the folder, with no server."""
-    from rllib_repros import catalog
-    from rllib_repros.reference import site, text
-    from rllib_repros.reference.versions import Versions
+    from rllib_repros.corpus import catalog
+    from rllib_repros.render import repro_text
+    from rllib_repros.results.versions import Versions
+    from rllib_repros.site import html_pages
 
     repros = catalog.select()
-    site.build(folder, repros, Versions())
-    print(f"Wrote {folder / 'index.html'} and the pages of {text.count(len(repros), 'repro')}.")
+    html_pages.build(folder, repros, Versions())
+    print(
+        f"Wrote {folder / 'index.html'} and the pages of {repro_text.count(len(repros), 'repro')}."
+    )

@@ -10,7 +10,7 @@ from rllib_repros.cli import common
 from rllib_repros.cli.common import Jobs, Json, Memory, Repros, Tags, Timeout, TorchIndex
 
 if TYPE_CHECKING:
-    from rllib_repros.headers import Variant
+    from rllib_repros.corpus.headers import Variant
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ OneVariant = Annotated[_Variant | None, typer.Option(help="Run only this variant
 
 
 def _variants(chosen: _Variant | None) -> "list[Variant]":
-    from rllib_repros.headers import VARIANTS
+    from rllib_repros.corpus.headers import VARIANTS
 
     return [variant for variant in VARIANTS if chosen in (None, variant)]
 
@@ -62,11 +62,14 @@ def matrix(
     json: Json = None,
 ) -> None:
     """Run repros in the locked cells of matrix.toml."""
-    from rllib_repros import catalog, cells, plan, schedule, terminal
-    from rllib_repros.runner import Options
+    from rllib_repros.corpus import catalog
+    from rllib_repros.envs import matrix_file
+    from rllib_repros.render import line_progress, run_report
+    from rllib_repros.run import plan, schedule
+    from rllib_repros.run.options import Options
 
     chosen = catalog.select(repros or (), tag or ())
-    tasks, part = plan.in_matrix(chosen, cells.load(), cell or (), _variants(variant)), None
+    tasks, part = plan.in_matrix(chosen, matrix_file.load(), cell or (), _variants(variant)), None
     if shard is not None:
         tasks, part = plan.shard(tasks, shard)
     if dry_run:
@@ -76,9 +79,9 @@ def matrix(
     options = Options(
         jobs, timeout, memory, fresh, torch_index=torch_index, require_gpu=require_gpu
     )
-    report = schedule.run(tasks, options, terminal.LineProgress(), part)
+    report = schedule.run(tasks, options, line_progress.LineProgress(), part)
     front = ["matrix", *_given(timeout=timeout, memory=memory, torch_index=torch_index)]
-    common.finish(terminal.render(report, front), report, json, report.status)
+    common.finish(run_report.render(report, front), report, json, report.status)
 
 
 @app.command()
@@ -96,14 +99,16 @@ def run(
     json: Json = None,
 ) -> None:
     """Run repros in an existing environment. Nothing is installed in it, or cached."""
-    from rllib_repros import catalog, interpreters, plan, schedule, terminal
+    from rllib_repros.corpus import catalog
+    from rllib_repros.envs import pythons
     from rllib_repros.errors import SetupError
-    from rllib_repros.reference import upgrade
-    from rllib_repros.runner import Options
+    from rllib_repros.render import line_progress, run_report, upgrade_report
+    from rllib_repros.run import plan, schedule
+    from rllib_repros.run.options import Options
 
     chosen = catalog.select(repros or (), tag or ())
     cuda = device == _Device.cuda
-    cell = interpreters.borrow(python, "cuda" if cuda else "cpu")
+    cell = pythons.borrow(python, "cuda" if cuda else "cpu")
     if "ray" not in cell.packages:
         raise SetupError(
             f"{cell.executable} has no Ray. Name an environment that has ray[rllib] with --python, "
@@ -111,9 +116,10 @@ def run(
         )
     tasks = plan.tasks(chosen, [cell], _variants(variant))
     options = Options(jobs, timeout, memory, require_gpu=True)
-    report = schedule.run(tasks, options, terminal.LineProgress())
+    report = schedule.run(tasks, options, line_progress.LineProgress())
     given = _given(python=cell.executable, device=cuda and "cuda", timeout=timeout, memory=memory)
-    text = f"{terminal.render(report, ['run', *given])}\n\n{upgrade.affecting(chosen, report)}"
+    grid = run_report.render(report, ["run", *given])
+    text = f"{grid}\n\n{upgrade_report.affecting(chosen, report)}"
     common.finish(text, report, json, report.status)
 
 
@@ -123,10 +129,11 @@ def merge(
     json: Json = None,
 ) -> None:
     """Join the shards of a run into one report. A missing shard is an error."""
-    from rllib_repros import results, terminal
+    from rllib_repros.render import run_report
+    from rllib_repros.results import reports
 
-    report = results.merge([results.read(file) for file in files])
-    common.finish(terminal.render(report), report, json, report.status)
+    report = reports.merge([reports.read(file) for file in files])
+    common.finish(run_report.render(report), report, json, report.status)
 
 
 @app.command()
@@ -134,9 +141,10 @@ def lock(
     cell: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
 ) -> None:
     """Resolve the cells of matrix.toml again and rewrite their locks."""
-    from rllib_repros import cells, locks, paths
+    from rllib_repros import paths
+    from rllib_repros.envs import locks, matrix_file
 
-    loaded = cells.load()
+    loaded = matrix_file.load()
     for entry in loaded.choose(cell or ()):
         print(paths.shown(locks.write(loaded, entry)))
 
@@ -148,12 +156,14 @@ def clean(
     ] = False,
 ) -> None:
     """Free the disk: remove environments, downloads, cached results and logs."""
-    from rllib_repros import environments, paths, store
+    from rllib_repros import paths
+    from rllib_repros.envs import cache_folder, cleanup
 
-    before = store.size(paths.cache())
-    busy = [] if results else environments.drop_all()
+    before = cache_folder.size(paths.cache())
+    busy = [] if results else cleanup.drop_all()
     for name in ("results", "logs"):
-        store.remove(paths.cache() / name)
-    print(f"Freed {store.gigabytes(before - store.size(paths.cache()))} in {paths.cache()}.")
+        cache_folder.remove(paths.cache() / name)
+    freed = before - cache_folder.size(paths.cache())
+    print(f"Freed {cache_folder.gigabytes(freed)} in {paths.cache()}.")
     if busy:
         print(f"Kept what a running command is using: {', '.join(busy)}.")

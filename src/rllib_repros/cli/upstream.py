@@ -54,11 +54,14 @@ def watch(
     json: Json = None,
 ) -> None:
     """Run repros on the newest upstream releases and report what changed."""
-    from rllib_repros import catalog, cells, paths, results, terminal
-    from rllib_repros.runner import Options
+    from rllib_repros import storage
+    from rllib_repros.corpus import catalog
+    from rllib_repros.envs import matrix_file
+    from rllib_repros.render import line_progress, watch_report
+    from rllib_repros.results import reports
+    from rllib_repros.run.options import Options
     from rllib_repros.upstream import markdown as pages
-    from rllib_repros.upstream import newest
-    from rllib_repros.upstream import watch as watcher
+    from rllib_repros.upstream import newest, watch
 
     day = as_of.date() if as_of else None
     if day and day > date.today():
@@ -67,19 +70,19 @@ def watch(
         raise InputError("--as-of cannot replay nightly wheels. Name one with --ray-wheel.")
     if channel != _Channel.nightly and (ray_wheel or torch_nightly_index):
         raise InputError("--ray-wheel and --torch-nightly-index need --channel nightly.")
-    report = watcher.run(
+    report = watch.run(
         catalog.select(repros or (), tag or ()),
-        cells.load(),
+        matrix_file.load(),
         newest.Target(channel.value, day, ray_wheel, torch_nightly_index),
-        results.read(baseline) if baseline else None,
+        reports.read(baseline) if baseline else None,
         Options(jobs, timeout, memory, torch_index=torch_index),
-        terminal.LineProgress(),
+        line_progress.LineProgress(),
     )
-    text = watcher.render(report)
+    text = watch_report.render(report)
     if markdown == "-":
         text = pages.document(report)
     elif markdown:
-        paths.write(Path(markdown), pages.document(report))
+        storage.write(Path(markdown), pages.document(report))
     common.finish(text, report, json, report.status)
 
 
@@ -90,13 +93,13 @@ def track(
     api: Annotated[str, typer.Option(metavar="URL", envvar="GITHUB_API_URL")],
 ) -> None:
     """Keep one GitHub issue per change in a watch's report. It needs GITHUB_TOKEN."""
-    from rllib_repros import results
+    from rllib_repros.results import reports
     from rllib_repros.upstream import tracking
     from rllib_repros.upstream.changes import WatchReport
 
     if not (token := os.environ.get("GITHUB_TOKEN")):
         raise InputError("Set GITHUB_TOKEN to a token that may write issues.")
-    report = results.read_as(file, WatchReport)
+    report = reports.read_as(file, WatchReport)
     for line in tracking.sync(report, tracking.Issues(api, repository, token)):
         print(line)
 
@@ -130,10 +133,11 @@ def bisect(
     """Find the releases at which the outcome of bug(), or of a plain script, changes."""
     from contextlib import closing
 
-    from rllib_repros import catalog, cells, terminal
-    from rllib_repros.runner import Options
-    from rllib_repros.upstream import bisect as bisector
-    from rllib_repros.upstream import releases, scripts
+    from rllib_repros.corpus import catalog
+    from rllib_repros.envs import cells, matrix_file
+    from rllib_repros.render import bisect_report, line_progress
+    from rllib_repros.run.options import Options
+    from rllib_repros.upstream import bisect, scripts, temporary_envs
 
     if scripts.is_plain(Path(repro)):
         chosen = [scripts.as_repro(Path(repro), match)]
@@ -145,13 +149,15 @@ def bisect(
         cells.version(number)
     if python and not re.fullmatch(r"3\.\d+", python):
         raise InputError(f"--python {python}: expected a minor version such as 3.12.")
-    question = bisector.Question(
+    question = bisect.Question(
         chosen[0], package.lower(), first, last, full, ray, python, torch, tuple(extras or ())
     )
     options = Options(jobs, timeout, memory, fresh, reruns=0, torch_index=torch_index, by_code=True)
-    with closing(releases.Bench(options, keep=keep)) as bench:
-        answer = bisector.answer(question, cells.load(), bench, terminal.LineProgress().note)
-    common.finish(bisector.render(answer), answer, json, answer.status)
+    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as bench:
+        answer = bisect.answer(
+            question, matrix_file.load(), bench, line_progress.LineProgress().note
+        )
+    common.finish(bisect_report.render(answer), answer, json, answer.status)
 
 
 @app.command()
@@ -176,21 +182,24 @@ def sweep(
     """Measure repros on every minor line of Ray, into measurements/. It resumes by itself."""
     from contextlib import closing
 
-    from rllib_repros import catalog, cells, console, paths, terminal
-    from rllib_repros.measurements import Measurements
-    from rllib_repros.runner import Options
-    from rllib_repros.upstream import releases
+    from rllib_repros import console, paths
+    from rllib_repros.corpus import catalog
+    from rllib_repros.envs import cells, matrix_file
+    from rllib_repros.render import line_progress
+    from rllib_repros.results.measurements import Measurements
+    from rllib_repros.run.options import Options
+    from rllib_repros.upstream import releases, temporary_envs
     from rllib_repros.upstream import sweep as sweeper
 
-    chosen, matrix, store = catalog.select(repros or ()), cells.load(), Measurements()
+    chosen, matrix, store = catalog.select(repros or ()), matrix_file.load(), Measurements()
     if paths.corpus().is_relative_to(paths.PACKAGE):
         raise InputError("The sweep writes to measurements/, so run it in a checkout.")
     if outside := [repro for repro in chosen if not repro.path.is_relative_to(paths.corpus())]:
         raise InputError(f"{outside[0].path} is not in the corpus. Try `rllib-repros bisect`.")
     span = cells.version(first or "0"), cells.version(last or "9999")
     options = Options(jobs, timeout, memory, fresh, reruns=0, torch_index=torch_index, by_code=True)
-    with closing(releases.Bench(options, keep=keep)) as bench:
-        work = sweeper.Sweep(chosen, matrix, bench, store, terminal.LineProgress().note)
+    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as bench:
+        work = sweeper.Sweep(chosen, matrix, bench, store, line_progress.LineProgress().note)
         if cell:
             work.cells(matrix.choose(cell))
         else:

@@ -8,14 +8,16 @@ from typing import Literal
 import msgspec
 from packaging.version import Version
 
-from rllib_repros import cells, conditions, schedule
-from rllib_repros.catalog import Repro
-from rllib_repros.cells import Cell, Entry, Matrix
-from rllib_repros.console import wrap
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs import cells
+from rllib_repros.envs.cells import Cell
+from rllib_repros.envs.matrix_file import Entry, Matrix
 from rllib_repros.errors import InputError, SetupError, Status, unknown
-from rllib_repros.plan import Task
-from rllib_repros.upstream import releases, search
-from rllib_repros.verdict import Outcome
+from rllib_repros.results.verdict import Outcome
+from rllib_repros.run import threads
+from rllib_repros.run.plan import Task
+from rllib_repros.upstream import releases, search, temporary_envs
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,10 @@ def _notes(
 
 
 def answer(
-    question: Question, matrix: Matrix, bench: releases.Bench, say: Callable[[str], None]
+    question: Question,
+    matrix: Matrix,
+    bench: temporary_envs.TemporaryEnvs,
+    say: Callable[[str], None],
 ) -> Answer:
     numbers, skipped = _candidates(question)
     runs: dict[str, Run] = {}
@@ -146,7 +151,7 @@ def answer(
     hints = search.hints(question.repro, question.package, numbers)
     batch = numbers if question.full else search.first_look(numbers, hints)
     while batch:
-        for number, found in schedule.map_in_threads(bench.jobs, measure, batch):
+        for number, found in threads.map_in_threads(bench.jobs, measure, batch):
             if isinstance(found, Run):
                 runs[number], seen[number] = found, found.outcome
             else:
@@ -171,18 +176,3 @@ def answer(
         skipped={number: skipped[number] for number in sorted(skipped, key=Version)},
         notes=tuple(_notes(question.package, spans, runs, skipped)),
     )
-
-
-def render(found: Answer) -> str:
-    lines = ["", f"{found.repro} by release of {found.package}:"]
-    for span in found.ranges:
-        name = span.first if span.first == span.last else f"{span.first} to {span.last}"
-        lines += ["", f"{name}: {span.outcome}"]
-        if span.outcome != "passed":
-            lines.append(wrap(found.runs[span.first].summary, "  first:    "))
-        lines.append(wrap(" ".join(span.run), "  run:      "))
-        if span.inferred:
-            lines.append(wrap(" ".join(span.inferred), "  inferred: "))
-    lines.append("" if found.ranges else "No release could be measured.")
-    lines += (wrap(f"Skipped {number}: {why}", rest="  ") for number, why in found.skipped.items())
-    return "\n".join([*lines, *map(wrap, found.notes)]).rstrip()

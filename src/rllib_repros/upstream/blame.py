@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from rllib_repros import locks
-from rllib_repros.cells import Cell, Pin
-from rllib_repros.environments import CUDA_ONLY
+from rllib_repros.envs import locks
+from rllib_repros.envs.build import CUDA_ONLY
+from rllib_repros.envs.cells import Cell, Pin
 from rllib_repros.errors import SetupError
-from rllib_repros.plan import Task
-from rllib_repros.results import CellSummary, Result
+from rllib_repros.results.reports import CellSummary, Result
+from rllib_repros.run.plan import Task
 from rllib_repros.upstream import changes
-from rllib_repros.upstream.releases import Bench
+from rllib_repros.upstream.temporary_envs import TemporaryEnvs
 
 
 def _minor(python: str) -> str:
@@ -29,7 +29,7 @@ class Inquiry:
     baseline: CellSummary
     now: Cell
     as_of: date | None
-    bench: Bench
+    bench: TemporaryEnvs
     say: Callable[[str], None]
     # The changed variants, with what each does now.
     cases: Sequence[tuple[Task, Result]]

@@ -9,10 +9,11 @@ from typing import Annotated, Literal
 import msgspec
 from packaging.version import Version
 
-from rllib_repros import conditions, verdict
-from rllib_repros.catalog import Repro
-from rllib_repros.conditions import Facts
-from rllib_repros.results import Report, Result
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.conditions import Facts
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.results import verdict
+from rllib_repros.results.reports import Report, Result
 from rllib_repros.upstream.newest import Channel
 
 Kind = Literal[

@@ -11,8 +11,10 @@ from typing import Literal
 import requests
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from rllib_repros import index, locks, paths, store
-from rllib_repros.cells import Cell, Matrix, Pin
+from rllib_repros import storage
+from rllib_repros.envs import cache_folder, locks, package_index
+from rllib_repros.envs.cells import Cell, Pin
+from rllib_repros.envs.matrix_file import Matrix
 from rllib_repros.errors import InputError, SetupError
 from rllib_repros.upstream import releases
 
@@ -35,10 +37,10 @@ class Target:
     torch_nightly_index: str | None = None
 
 
-def _newest(package: str, target: Target) -> index.Release:
+def _newest(package: str, target: Target) -> package_index.Release:
     found = [
         release
-        for release in index.releases(package)
+        for release in package_index.releases(package)
         if not release.yanked
         and (target.channel == "pre" or not release.version.is_prerelease)
         and release.day() <= (target.as_of or date.max)
@@ -74,8 +76,8 @@ def _fetch(source: str) -> Path:
         raise SetupError(f"Ray's nightly wheel could not be fetched: {error}") from None
     except OSError as error:
         raise InputError(f"--ray-wheel {source}: {error.strerror}") from None
-    folder = store.part("resolved") / hashlib.sha256(content).hexdigest()[:16]
-    paths.write(folder / Path(source).name, content)
+    folder = cache_folder.part("resolved") / hashlib.sha256(content).hexdigest()[:16]
+    storage.write(folder / Path(source).name, content)
     return folder / Path(source).name
 
 

@@ -1,29 +1,22 @@
 """Cells for upstream releases, built as they are needed and dropped as the work moves on."""
 
-import threading
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from rllib_repros import environments, index, locks, schedule
-from rllib_repros.cells import Cell, Entry, Matrix
+from rllib_repros.envs import locks, package_index
+from rllib_repros.envs.cells import Cell
+from rllib_repros.envs.matrix_file import Entry, Matrix
+from rllib_repros.envs.package_index import Release
 from rllib_repros.errors import SetupError
-from rllib_repros.index import Release
-from rllib_repros.plan import Task
-from rllib_repros.results import Report
-from rllib_repros.runner import Options
 
 # Before these, the probe or today's repros cannot run.
 OLDEST = {"ray": "1.4.0", "torch": "1.9.0", "gymnasium": "0.26.1", "numpy": "1.19.0"}
 
 _PYTHONS = range(8, 20)
-# The latest environments stay, so that the next one finds their Torch already downloaded.
-_KEPT = 2
 
 
 def name_of(requirement: str) -> str:
@@ -32,7 +25,7 @@ def name_of(requirement: str) -> str:
 
 def finals(package: str) -> list[Release]:
     oldest = Version(OLDEST.get(package, "0"))
-    found = index.releases(package)
+    found = package_index.releases(package)
     return [r for r in found if r.version >= oldest and not r.version.is_prerelease]
 
 
@@ -47,7 +40,7 @@ def common_python(preferred: str, releases: Sequence[Release]) -> str:
 
 
 def _release(package: str, number: str) -> Release:
-    if (found := index.release(package, number)) is None:
+    if (found := package_index.release(package, number)) is None:
         raise SetupError(f"the package index has no {package} {number}")
     return found
 
@@ -73,37 +66,3 @@ def with_package(matrix: Matrix, base: Entry, package: str, number: str) -> Cell
     force = [] if package == "torch" else [f"{package}=={number}"]
     recipe = replace(recipe, requirements=(*recipe.requirements, *force))
     return locks.resolve(name, recipe, keep=held.pins, force=force)
-
-
-class Bench:
-    """Runs tasks in passing cells. It drops only environments that it built itself."""
-
-    def __init__(self, options: Options, *, keep: bool = False) -> None:
-        # The jobs go to different cells, each of which then needs one lane only.
-        self.jobs, self.options, self._keep = options.jobs, replace(options, jobs=1), keep
-        self._built: deque[Path] = deque()
-        self._lock = threading.Lock()
-
-    def run(self, tasks: Sequence[Task], progress: schedule.Progress | None = None) -> Report:
-        cell, torch_index = tasks[0].cell, self.options.torch_index
-        folder = environments.folder_of(cell, torch_index)
-        new = not environments.is_built(cell, torch_index)
-        try:
-            return schedule.run(tasks, self.options, progress)
-        finally:
-            # One that failed its canary no longer counts as built, but takes as much disk.
-            if new and folder.exists():
-                with self._lock:
-                    self._built.append(folder)
-                self._trim(_KEPT)
-
-    def _trim(self, count: int) -> None:
-        with self._lock:
-            if self._keep or len(self._built) <= count:
-                return
-            while len(self._built) > count:
-                environments.drop(self._built.popleft())
-            environments.drop_unused_downloads()
-
-    def close(self) -> None:
-        self._trim(0)

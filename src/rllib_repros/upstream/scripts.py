@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from rllib_repros.catalog import Repro, digest, read_source
+from rllib_repros.corpus.headers import Header, Pins, Script, Signature
+from rllib_repros.corpus.repro import Repro
 from rllib_repros.errors import InputError
-from rllib_repros.headers import Header, Pins, Script, Signature
+from rllib_repros.storage import digest, read_source
 
 _TEMPLATE = """
 import os, re, subprocess, sys

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from packaging.version import Version
 
-from rllib_repros import conditions
-from rllib_repros.catalog import Repro
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.repro import Repro
 
 T = TypeVar("T", bound=Hashable)
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from rllib_repros import conditions, plan, schedule
-from rllib_repros.catalog import Repro
-from rllib_repros.cells import Cell, Entry, Matrix
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs.cells import Cell
+from rllib_repros.envs.matrix_file import Entry, Matrix
 from rllib_repros.errors import SetupError
-from rllib_repros.measurements import Measured, Measurements, Run, Traceback, line_of
-from rllib_repros.results import Report, Result
-from rllib_repros.upstream import releases, search
+from rllib_repros.results.measurements import Measured, Measurements, Run, Traceback, line_of
+from rllib_repros.results.reports import Report, Result
+from rllib_repros.run import plan, threads
+from rllib_repros.upstream import releases, search, temporary_envs
 
 _ALWAYS_RECORDED = ("python", "device", "ray", "torch", "gym", "gymnasium", "numpy")
 _TRACEBACK_LINES = 80
@@ -45,7 +47,7 @@ def scrub(text: str, repro: Repro) -> tuple[str, ...]:
 class Sweep:
     repros: Sequence[Repro]
     matrix: Matrix
-    bench: releases.Bench
+    bench: temporary_envs.TemporaryEnvs
     store: Measurements
     say: Callable[[str], None]
     # What could not be measured in this run, by environment.
@@ -138,7 +140,7 @@ class Sweep:
 
     def _run(self, work: dict[str, list[Repro]]) -> None:
         names = [name for name, repros in work.items() if repros]
-        done = schedule.map_in_threads(self.bench.jobs, lambda n: self._measure(n, work[n]), names)
+        done = threads.map_in_threads(self.bench.jobs, lambda n: self._measure(n, work[n]), names)
         for count, (name, summary) in enumerate(done, 1):
             self.say(f"[{count}/{len(names)}] {name}: {summary}")
 

@@ -6,17 +6,18 @@ from dataclasses import replace
 import msgspec
 from packaging.version import Version
 
-from rllib_repros import plan, schedule, verdict
-from rllib_repros.catalog import Repro
-from rllib_repros.cells import Cell, Matrix
-from rllib_repros.console import wrap
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs.cells import Cell
+from rllib_repros.envs.matrix_file import Matrix
 from rllib_repros.errors import InputError, SetupError
-from rllib_repros.plan import Task
-from rllib_repros.results import CellSummary, Report, Result
-from rllib_repros.runner import Options
+from rllib_repros.results import verdict
+from rllib_repros.results.reports import CellSummary, Report, Result
+from rllib_repros.run import plan, progress, schedule
+from rllib_repros.run.options import Options
+from rllib_repros.run.plan import Task
 from rllib_repros.upstream import blame, changes, newest
 from rllib_repros.upstream.changes import Change, WatchReport
-from rllib_repros.upstream.releases import Bench
+from rllib_repros.upstream.temporary_envs import TemporaryEnvs
 
 RERUNS = 2
 
@@ -57,7 +58,7 @@ def _look(
     target: newest.Target,
     before: CellSummary | None,
     options: Options,
-    progress: schedule.Progress,
+    progress: progress.Progress,
 ) -> tuple[Report, list[Change]]:
     tasks = plan.tasks(repros, [cell])
     report = schedule.run(tasks, replace(options, fresh=True, reruns=RERUNS), progress)
@@ -65,7 +66,7 @@ def _look(
     cases = [pair for pair in odd if before and pair[1].measured and not pair[1].flaky]
     blamed: dict[tuple[str, str, str], tuple[str | None, str]] = {}
     if before and cases:
-        bench = Bench(replace(options, fresh=True, reruns=0))
+        bench = TemporaryEnvs(replace(options, fresh=True, reruns=0))
         inquiry = blame.Inquiry(before, cell, target.as_of, bench, progress.note, cases)
         try:
             blamed = dict(zip((r.key for _, r in cases), inquiry.verdicts(), strict=True))
@@ -84,7 +85,7 @@ def run(
     target: newest.Target,
     baseline: Report | None,
     options: Options,
-    progress: schedule.Progress,
+    progress: progress.Progress,
 ) -> WatchReport:
     before = baseline_cell(baseline) if baseline else None
     day = str(target.as_of) if target.as_of else None
@@ -106,34 +107,3 @@ def run(
         moved=tuple(changes.moves(before.packages, cell.packages)) if before else (),
         changes=tuple(found),
     )
-
-
-def render(report: WatchReport) -> str:
-    lines = [""]
-    for cell in report.cells.values():
-        versions = [f"{name} {cell.packages.get(name)}" for name in changes.WATCHED]
-        commit = f"; Ray's commit is {cell.ray_commit}" if cell.ray_commit else ""
-        day = f" as of {report.as_of}" if report.as_of else ""
-        text = (
-            f"Channel {report.channel}{day}: Python {cell.python}, {', '.join(versions)}{commit}."
-        )
-        lines.append(wrap(text))
-    if report.moved:
-        lines += ["", "Moved since the baseline:", *(f"  {move}" for move in report.moved)]
-    for change in report.changes:
-        lines += ["", wrap(f"{change.kind}{f': {change.repro}' if change.repro else ''}")]
-        rows = {
-            "expected": change.expected,
-            "happened": change.happened[:600],
-            "cause": change.blame,
-        }
-        lines += (wrap(text, f"  {name + ':':<10}") for name, text in rows.items() if text)
-        if change.header_edit:
-            lines += ["  To accept it:", *(f"    {x}" for x in change.header_edit.splitlines())]
-    ran = sum(result.measured for result in report.results)
-    lines += [
-        "",
-        *map(wrap, report.warnings),
-        f"{ran} variants ran; {len(report.changes)} changes.",
-    ]
-    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Start a new repro, and check one."""

@@ -1,0 +1,71 @@
+"""The lines of a header that give `uv run` the reporter's environment."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from rllib_repros.envs import locks
+from rllib_repros.envs.matrix_file import Entry, Matrix, Recipe
+
+_WIDTH = 100
+
+
+def quoted(text: str) -> str:
+    """A TOML string. A regular expression reads better in the form that has no escapes."""
+    literal = "\\" in text and "'" not in text and text.isprintable()
+    return f"'{text}'" if literal else json.dumps(text, ensure_ascii=False)
+
+
+def array(key: str, items: Sequence[str]) -> list[str]:
+    line = f"# {key} = [{', '.join(map(quoted, items))}]"
+    if len(line) <= _WIDTH:
+        return [line]
+    return [f"# {key} = [", *(f"#     {quoted(item)}," for item in items), "# ]"]
+
+
+def _name(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def recipe(matrix: Matrix, ray: str, pins: Sequence[str] = (), python: str | None = None) -> Recipe:
+    """The release's own recipe. A pin takes the place of what it says of the same package."""
+    plain = matrix.recipe(Entry(id="new", ray=ray, python=python))
+    pinned = {_name(pin): pin for pin in pins}
+    kept = (pinned.get(_name(wanted), wanted) for wanted in plain.requirements)
+    return replace(plain, requirements=tuple(dict.fromkeys((*kept, *pins))))
+
+
+def render(wanted: Recipe, day: date | None) -> list[str]:
+    lines = [
+        f'# requires-python = "=={wanted.python}.*"',
+        *array("dependencies", wanted.requirements),
+    ]
+    if day:
+        lines += ["#", "# [tool.uv]", f'# exclude-newer = "{locks.cutoff(day)}"']
+    return lines
+
+
+def header_lines(
+    matrix: Matrix,
+    ray: str,
+    pins: Sequence[str] = (),
+    *,
+    python: str | None = None,
+    as_of: date | None = None,
+) -> list[str]:
+    """The comment lines from `requires-python` to `exclude-newer`, without line ends.
+
+    Unless `as_of` gives the day, this asks the package index, and raises SetupError without it.
+    """
+    wanted = recipe(matrix, ray, pins, python)
+    return render(wanted, as_of or locks.bound(wanted))
+
+
+def undated(matrix: Matrix, ray: str) -> list[str]:
+    """The same lines without the index, with the missing date left to do."""
+    to_do = "# # TODO: set exclude-newer to a day just after this release."
+    return [*render(recipe(matrix, ray), None), "#", "# [tool.uv]", to_do]

@@ -1,0 +1,1 @@
+"""What a repro file says. Files are read as text, and never imported."""

@@ -1,0 +1,118 @@
+"""The change from `bug()` to `fixed()`, which is the lesson of a repro."""
+
+import ast
+import difflib
+import textwrap
+from dataclasses import dataclass
+from typing import Literal
+
+from rllib_repros.corpus import outline
+from rllib_repros.corpus.headers import VARIANTS, Variant
+from rllib_repros.corpus.repro import Repro
+
+_CONTEXT = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    """`@` marks unchanged lines that are left out."""
+
+    mark: Literal[" ", "-", "+", "@"]
+    text: str
+
+    def __str__(self) -> str:
+        return "      ..." if self.mark == "@" else f"{self.mark} {self.text}".rstrip()
+
+
+def _source(repro: Repro, node: ast.stmt) -> list[str]:
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return repro.source.split("\n")[first - 1 : node.end_lineno]
+
+
+def _body(repro: Repro, function: ast.FunctionDef) -> list[str]:
+    lines = repro.source.split("\n")
+    first = function.body[0].lineno - 1
+    while lines[first - 1].lstrip().startswith("#") and first > function.lineno:
+        first -= 1
+    return textwrap.dedent("\n".join(lines[first : function.end_lineno])).split("\n")
+
+
+def _preamble(repro: Repro, variant: Variant, other: Variant) -> list[str]:
+    """The variant's pins, and the definitions that only it uses."""
+    pins = repro.pins(variant)
+    blocks = [[f"# requires {pin}" for pin in pins]] if pins else []
+    shared = {outline.definitions(repro).get(variant), *outline.reached(repro, other)}
+    blocks += (_source(repro, n) for n in outline.reached(repro, variant) if n not in shared)
+    return [line for block in blocks for line in (*block, "")][:-1]
+
+
+def _bodies(repro: Repro) -> tuple[list[str], list[str]]:
+    bug, fixed = map(outline.definitions(repro).get, VARIANTS)
+    if not (isinstance(bug, ast.FunctionDef) and isinstance(fixed, ast.FunctionDef)):
+        return [], []
+    part = _body if ast.dump(bug.args) == ast.dump(fixed.args) else _source
+    return part(repro, bug), part(repro, fixed)
+
+
+def _compared(before: list[str], after: list[str]) -> list[Line]:
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    lines: list[Line] = []
+    for group in matcher.get_grouped_opcodes(_CONTEXT):
+        if lines:
+            lines.append(Line("@", ""))
+        for tag, start, end, new_start, new_end in group:
+            lines += (Line(" " if tag == "equal" else "-", text) for text in before[start:end])
+            if tag != "equal":
+                lines += (Line("+", text) for text in after[new_start:new_end])
+    return lines
+
+
+def _literals(variant: ast.stmt, function: ast.FunctionDef) -> set[tuple[str, object]]:
+    """The parameters of a function for which a variant passes a literal, with its value."""
+    names = [argument.arg for argument in function.args.args]
+    found: set[tuple[str, object]] = set()
+    for call in ast.walk(variant):
+        if isinstance(call, ast.Call) and ast.unparse(call.func) == function.name:
+            given = [
+                *zip(names, call.args, strict=False),
+                *((k.arg, k.value) for k in call.keywords),
+            ]
+            found |= {(n, v.value) for n, v in given if n and isinstance(v, ast.Constant)}
+    return found
+
+
+def _uses(function: ast.FunctionDef, names: set[str]) -> set[int]:
+    """The numbers of the lines that use these names, and of all that an `if` on them guards."""
+    numbers: set[int] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and node.id in names:
+            numbers.add(node.lineno)
+        elif isinstance(node, ast.If):
+            tested = {part.id for part in ast.walk(node.test) if isinstance(part, ast.Name)}
+            if tested & names:
+                numbers.update(range(node.lineno, (node.end_lineno or 0) + 1))
+    return numbers
+
+
+def _switches(repro: Repro) -> list[Line]:
+    """`resume(reapply=True)` teaches nothing without the shared lines that the flag switches."""
+    source, lines = repro.source.split("\n"), list[Line]()
+    bug, fixed = map(outline.definitions(repro).get, VARIANTS)
+    for function in repro.tree.body:
+        if bug and fixed and isinstance(function, ast.FunctionDef):
+            differing = _literals(bug, function) ^ _literals(fixed, function)
+            if numbers := _uses(function, {name for name, _ in differing}):
+                last = function.lineno
+                for number in sorted({last, *numbers}):
+                    if number > last + 1:
+                        lines.append(Line("@", ""))
+                    lines.append(Line(" ", source[number - 1]))
+                    last = number
+    return lines
+
+
+def lesson(repro: Repro) -> list[Line]:
+    """What each variant alone defines, where shared code uses what they pass, then their bodies."""
+    own = _compared(_preamble(repro, "bug", "fixed"), _preamble(repro, "fixed", "bug"))
+    parts = filter(None, (own, _switches(repro), _compared(*_bodies(repro))))
+    return [line for part in parts for line in (*part, Line(" ", ""))][:-1]

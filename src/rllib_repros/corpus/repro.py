@@ -1,0 +1,100 @@
+"""One repro file: its text, its header and its syntax tree."""
+
+import ast
+import inspect
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from rllib_repros import paths
+from rllib_repros.corpus.headers import Header, Script, Signature, Variant
+from rllib_repros.errors import InputError
+from rllib_repros.storage import digest
+
+_DOCSTRING = re.compile(r'''\A(?:[ \t]*(?:#.*)?\n)*[rR]?("""|\'\'\')((?s:.*?))\1''')
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "'__main__'" in ast.dump(node.test)
+
+
+def _shape(node: object) -> object:
+    """A syntax tree without docstrings, in a form that is the same on every Python."""
+    if isinstance(node, list):
+        return [_shape(item) for item in node]
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if not isinstance(node, ast.AST):
+        return node
+    fields = dict(ast.iter_fields(node))
+    if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+        fields["body"] = node.body[1:]
+    if isinstance(node, ast.Module):
+        fields["body"] = [part for part in fields["body"] if not is_main_block(part)]
+    if isinstance(node, ast.JoinedStr):
+        fields["values"] = [part for part in node.values if _shape(part) != "''"]
+    kept = [(name, value) for name, value in sorted(fields.items()) if value not in (None, [])]
+    return type(node).__name__, [(name, _shape(value)) for name, value in kept]
+
+
+@dataclass(frozen=True)
+class Repro:
+    path: Path
+    source: str
+    header: Header
+    script: Script
+
+    @property
+    def slug(self) -> str:
+        return self.path.stem
+
+    @property
+    def topic(self) -> str:
+        return self.path.parent.name
+
+    @cached_property
+    def docstring(self) -> str:
+        found = _DOCSTRING.match(self.source)
+        return inspect.cleandoc(found[2]) if found else ""
+
+    @property
+    def title(self) -> str:
+        return self.docstring.partition("\n")[0] or self.slug
+
+    def reported(self, package: str) -> str | None:
+        """The version to which the header pins a package of the reporter's environment."""
+        pattern = re.compile(rf"{re.escape(package)}(?:\[.*\])?\s*==\s*([\w.+]+)$", re.I)
+        return next((m[1] for pin in self.script.dependencies if (m := pattern.match(pin))), None)
+
+    def is_silent(self, signature: Signature) -> bool:
+        """Whether only the repro's own check shows this failure: upstream raises nothing."""
+        file = (signature.where or self.path.name).partition(":")[0]
+        return signature.raises == "AssertionError" and file == self.path.name
+
+    @property
+    def silent(self) -> bool:
+        return any(map(self.is_silent, self.header.failure))
+
+    def pins(self, variant: Variant) -> tuple[str, ...] | None:
+        """The packages to lay over the cell's, or None for a repro that has no pins."""
+        if self.header.pins is None:
+            return None
+        return self.header.pins.bug if variant == "bug" else self.header.pins.fixed
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        try:
+            return ast.parse(self.source)
+        except SyntaxError as error:
+            raise InputError(f"{paths.shown(self.path)}:{error.lineno}: {error.msg}") from None
+
+    @cached_property
+    def code_digest(self) -> str:
+        """Changes with what the variants do, not with comments, layout or docstrings."""
+        return digest(_shape(self.tree), self.pins("bug"), self.pins("fixed"), self.header.timeout)
+
+    @cached_property
+    def signature_digest(self) -> str:
+        """Changes with what counts as the failure, not with where it is expected."""
+        return digest(sorted({signature.key for signature in self.header.failure}))

@@ -1,0 +1,1 @@
+"""Cells, and how to build their environments."""

@@ -1,0 +1,1 @@
+"""Answer a user's error or upgrade from the repros and their measurements."""

@@ -1,0 +1,79 @@
+"""What a move between two Ray releases changes, and which known defects an environment has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rllib_repros.corpus import description
+from rllib_repros.corpus.headers import Signature
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.results.versions import Versions
+
+# `only_from` and `only_to` fail on one release, and cannot run on the other.
+Change = Literal["fixed", "broken", "unchanged", "only_from", "only_to"]
+
+_CHANGES: dict[tuple[str, str], Change] = {
+    ("passes", "fails"): "broken",
+    ("fails", "passes"): "fixed",
+    ("fails", "fails"): "unchanged",
+    ("not-applicable", "fails"): "only_to",
+    ("fails", "not-applicable"): "only_from",
+}
+HEADINGS: dict[Change, str] = {
+    "broken": "Broken by the move: passes on {old}, fails on {new}",
+    "fixed": "Fixed by the move: fails on {old}, passes on {new}",
+    "unchanged": "Remains: fails on both",
+    "only_to": "Fails on {new}; the repro cannot run on {old}",
+    "only_from": "Fails on {old}; the repro cannot run on {new}",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    repro: Repro
+    silent: bool
+    measured: bool = True
+
+    @classmethod
+    def of(cls, repro: Repro, signature: Signature | None, measured: bool = True) -> "Finding":
+        return cls(repro, repro.is_silent(signature) if signature else repro.silent, measured)
+
+    @property
+    def order(self) -> tuple[bool, bool, str]:
+        """Defects first, and of those the silent ones, which nobody would notice alone."""
+        return self.repro.header.kind != "defect", not self.silent, self.repro.slug
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    new: str
+    changes: dict[Change, list[Finding]]
+    notes: list[str]
+
+    def document(self) -> dict[str, object]:
+        found = [finding for findings in self.changes.values() for finding in findings]
+        return {
+            "schema": 1,
+            "from": self.old,
+            "to": self.new,
+            **{name: [f.repro.slug for f in each] for name, each in self.changes.items()},
+            "silent": [f.repro.slug for f in found if f.silent],
+            "not_measured": [f.repro.slug for f in found if not f.measured],
+            "workarounds": {f.repro.slug: description.read(f.repro).fix for f in found},
+            "notes": self.notes,
+        }
+
+
+def compare(repros: Sequence[Repro], known: Versions, old: str, new: str) -> Comparison:
+    old, new = known.release(old), known.release(new)
+    changes: dict[Change, list[Finding]] = {change: [] for change in HEADINGS}
+    for repro in repros:
+        both = before, after = known.standing(repro, old), known.standing(repro, new)
+        if change := _CHANGES.get((before.state, after.state)):
+            measured = all(side.measured or side.state == "not-applicable" for side in both)
+            changes[change].append(Finding.of(repro, after.signature or before.signature, measured))
+    for findings in changes.values():
+        findings.sort(key=lambda finding: finding.order)
+    notes = [note for ray in dict.fromkeys((old, new)) if (note := known.caveat(ray))]
+    return Comparison(old, new, changes, notes)

@@ -1,0 +1,75 @@
+"""Start processes that cannot outlive the harness, even when it is killed."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from rllib_repros import paths
+from rllib_repros.errors import SetupError
+
+# Isolated mode keeps the cell's PYTHONPATH away from the keeper, which runs on our Python.
+_KEEPER = (
+    "import runpy, sys; sys.path.append(sys.argv.pop(1)); "
+    "runpy.run_module('rllib_repros.process.keeper', run_name='__main__')"
+)
+
+
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise SetupError("Running repros needs Linux. On Windows use WSL 2; on macOS a container.")
+
+
+class Contained:
+    """A command under a keeper, which ends all of its processes when the lifeline closes."""
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        env: Mapping[str, str],
+        *,
+        stderr: IO[bytes] | int,
+        isolate: bool = False,
+        scratch: Path | None = None,
+    ) -> None:
+        require_linux()
+        reader, writer = os.pipe()
+        self._lifeline = os.fdopen(writer, "wb")
+        keeper = [sys.executable, "-ISB", "-c", _KEEPER, str(paths.PACKAGE.parent), str(reader)]
+        try:
+            self.process = subprocess.Popen(
+                [*keeper, "isolate" if isolate else "share", scratch or "-", *command],
+                env=env,
+                cwd=scratch,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                pass_fds=[reader],
+                start_new_session=True,
+            )
+        finally:
+            os.close(reader)
+
+    def end(self) -> None:
+        """Return once no process of the command is left. Any thread may call this."""
+        self._lifeline.close()
+        self.process.wait()
+
+
+def run(
+    command: Sequence[str | Path],
+    env: Mapping[str, str],
+    *,
+    stdin: str = "",
+    isolate: bool = False,
+) -> subprocess.CompletedProcess[str]:
+    contained = Contained(command, env, stderr=subprocess.PIPE, isolate=isolate)
+    try:
+        out, err = contained.process.communicate(stdin.encode())
+    finally:
+        contained.end()
+    code = contained.process.returncode
+    text = (stream.decode(errors="replace") for stream in (out, err))
+    return subprocess.CompletedProcess([str(word) for word in command], code, *text)

@@ -1,0 +1,94 @@
+"""What `list`, `show`, `check` and `explain` print, and its JSON form."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import typer
+
+from rllib_repros import paths
+from rllib_repros.console import wrap
+from rllib_repros.corpus import description, diff
+from rllib_repros.corpus.repro import Repro
+
+if TYPE_CHECKING:
+    from rllib_repros.results.versions import Versions
+
+
+STACKS = {"old": "old API stack", "new": "new API stack", "any": "either API stack"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def styled(text: str, colour: str | None = None, bold: bool | None = None) -> str:
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or sys.platform == "win32"
+    return text if plain else typer.style(text, fg=colour, bold=bold)
+
+
+def _kind(repro: Repro) -> str:
+    return f"{'silent ' * repro.silent}{repro.header.kind}"
+
+
+def entry(repro: Repro) -> dict[str, object]:
+    return {
+        "repro": repro.slug,
+        "title": repro.title,
+        "kind": repro.header.kind,
+        "sources": repro.header.sources,
+        "path": paths.shown(repro.path),
+        "topic": repro.topic,
+        "stack": repro.header.stack,
+        "tags": repro.header.tags,
+        "silent": repro.silent,
+    }
+
+
+def listing(repros: Sequence[Repro]) -> str:
+    """One line a repro, unwrapped, so that it can be searched."""
+    room = max((len(repro.slug) for repro in repros), default=0)
+    lines = []
+    for topic, members in groupby(repros, lambda repro: repro.topic):
+        lines.append(styled(topic, bold=True))
+        lines += (f"  {r.slug:<{room}}  {_kind(r):<13}  {r.title}" for r in members)
+    return "\n".join([*lines, f"{count(len(repros), 'repro')}."])
+
+
+def details(repro: Repro, known: "Versions") -> dict[str, object]:
+    return {
+        **entry(repro),
+        **vars(description.read(repro)),
+        "diff": "\n".join(map(str, diff.lesson(repro))),
+        "versions": known.summary(repro),
+        "timeline": known.measurements.timeline(repro),
+    }
+
+
+def _field(label: str, text: str) -> str:
+    return wrap(text, f"{label + ':':<10}")
+
+
+def describe(repro: Repro, known: "Versions", why: str = "") -> Iterator[str]:
+    yield wrap(repro.title)
+    yield f"({_kind(repro)}, {STACKS[repro.header.stack]})"
+    yield ""
+    for label, text in {"why": why, **vars(description.read(repro))}.items():
+        if text:
+            yield _field(label.capitalize(), text)
+    yield ""
+    for line in diff.lesson(repro):
+        yield styled(f"  {line}".rstrip(), {"-": "red", "+": "green"}.get(line.mark))
+    yield ""
+    yield _field("Versions", known.summary(repro))
+    yield f"Run it:   uv run {shlex.quote(paths.shown(repro.path))} bug"
+    for number, source in enumerate(repro.header.sources):
+        yield wrap(source, " " * 10 if number else "Sources:  ")
+
+
+def show(repro: Repro, known: "Versions") -> str:
+    failures = (_field("Fails as", signature.describe()) for signature in repro.header.failure)
+    return "\n".join([styled(repro.slug, bold=True), *describe(repro, known), *failures])

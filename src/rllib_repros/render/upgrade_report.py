@@ -1,0 +1,73 @@
+"""What `compare` prints, and the defects that `run` ends with."""
+
+from collections.abc import Iterator, Sequence
+
+from rllib_repros.console import wrap
+from rllib_repros.corpus import description
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.explain.upgrade import HEADINGS, Comparison, Finding
+from rllib_repros.results import versions
+from rllib_repros.results.reports import Report
+
+
+def _entry(finding: Finding, advice: str, marked: bool = False) -> Iterator[str]:
+    repro = finding.repro
+    labels = [f"{'silent ' * finding.silent}{repro.header.kind}"]
+    if needs := versions.requirements(repro):
+        labels.append(f"with {needs}")
+    if marked and not finding.measured:
+        labels.append("not measured")
+    yield wrap(f"{repro.slug} ({', '.join(labels)})", "  ", "    ")
+    yield wrap(repro.title, "    ")
+    if fix := description.read(repro).fix:
+        yield wrap(fix, f"    {advice}: ", "      ")
+    yield ""
+
+
+def _slugs(findings: Sequence[Finding], lead: str) -> str:
+    return wrap(f"{lead}: {', '.join(f.repro.slug for f in findings)}.", "  ", "    ")
+
+
+def render(comparison: Comparison) -> str:
+    old, new, changes = comparison.old, comparison.new, comparison.changes
+    fixed, broken, both = map(len, (changes["fixed"], changes["broken"], changes["unchanged"]))
+    counts = f"{fixed} fixed, {broken} broken, {both} failing on both."
+    lines = [f"Ray {old} to {new}: {counts}", *map(wrap, comparison.notes), ""]
+    for change, findings in changes.items():
+        if not findings:
+            continue
+        lines += [f"{HEADINGS[change].format(old=old, new=new)} ({len(findings)})", ""]
+        # A mistake that fails before and after is no news to someone whose code runs.
+        moved = change in ("fixed", "broken")
+        mistakes = [f for f in findings if f.repro.header.kind == "usage" and not moved]
+        advice = f"Workaround on {old}" if change in ("fixed", "only_from") else "Workaround"
+        for finding in findings:
+            if finding not in mistakes:
+                lines += _entry(finding, advice, marked=not comparison.notes)
+        if mistakes:
+            lines += [_slugs(mistakes, "Mistakes in the calling code"), ""]
+    return "\n".join([*lines, "`rllib-repros show REPRO` has the cause and the fix as a diff."])
+
+
+def affecting(repros: Sequence[Repro], report: Report) -> str:
+    """The defects that a run reproduced, silent ones first, each with its workaround."""
+    defects = {repro.slug: repro for repro in repros if repro.header.kind == "defect"}
+    ran = [r for r in report.results if r.repro in defects and r.variant == "bug" and r.measured]
+    found = {}
+    for result in ran:
+        if result.outcome == "reproduced":
+            repro = defects[result.repro]
+            shown = next((s for s in repro.header.failure if s.key == result.signature), None)
+            found[repro.slug] = Finding.of(repro, shown)
+    if not ran:
+        return "No repro of a known defect ran, so this says nothing of those that affect you."
+    lines = [f"Known defects that affect you: {len(found)} of the {len(ran)} that ran.", ""]
+    failed = {
+        r.repro for r in report.results if r.variant == "fixed" and r.measured and not r.as_expected
+    }
+    for finding in sorted(found.values(), key=lambda finding: finding.order):
+        advice = "Workaround, which failed here" if finding.repro.slug in failed else "Workaround"
+        lines += _entry(finding, advice)
+    if unclear := [r.repro for r in ran if r.outcome not in ("reproduced", "passed")]:
+        lines.append(wrap(f"No clear answer from: {', '.join(unclear)}."))
+    return "\n".join(lines).rstrip()

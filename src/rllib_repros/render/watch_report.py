@@ -1,0 +1,36 @@
+"""What `watch` prints."""
+
+from rllib_repros.console import wrap
+from rllib_repros.upstream import changes
+from rllib_repros.upstream.changes import WatchReport
+
+
+def render(report: WatchReport) -> str:
+    lines = [""]
+    for cell in report.cells.values():
+        versions = [f"{name} {cell.packages.get(name)}" for name in changes.WATCHED]
+        commit = f"; Ray's commit is {cell.ray_commit}" if cell.ray_commit else ""
+        day = f" as of {report.as_of}" if report.as_of else ""
+        text = (
+            f"Channel {report.channel}{day}: Python {cell.python}, {', '.join(versions)}{commit}."
+        )
+        lines.append(wrap(text))
+    if report.moved:
+        lines += ["", "Moved since the baseline:", *(f"  {move}" for move in report.moved)]
+    for change in report.changes:
+        lines += ["", wrap(f"{change.kind}{f': {change.repro}' if change.repro else ''}")]
+        rows = {
+            "expected": change.expected,
+            "happened": change.happened[:600],
+            "cause": change.blame,
+        }
+        lines += (wrap(text, f"  {name + ':':<10}") for name, text in rows.items() if text)
+        if change.header_edit:
+            lines += ["  To accept it:", *(f"    {x}" for x in change.header_edit.splitlines())]
+    ran = sum(result.measured for result in report.results)
+    lines += [
+        "",
+        *map(wrap, report.warnings),
+        f"{ran} variants ran; {len(report.changes)} changes.",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,195 @@
+"""What the sweep measured, as it is committed in `measurements/` and shipped in the wheel."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+from packaging.version import Version
+
+from rllib_repros import paths, storage
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.errors import InputError
+from rllib_repros.results import verdict
+from rllib_repros.results.verdict import Outcome
+
+T = TypeVar("T")
+
+# `unclear` is a run that neither reproduced nor passed. `check` rejects it.
+State = Literal["reproduced", "passed", "unclear", "not-applicable", "not-measured"]
+
+_PER_LINE = 8
+
+
+class Run(msgspec.Struct, frozen=True):
+    """Both variants in one environment. `signature` is the key of the one that `bug` matched."""
+
+    bug: Outcome
+    fixed: Outcome
+    signature: str | None = None
+
+
+class Traceback(msgspec.Struct, frozen=True):
+    environment: str
+    lines: tuple[str, ...]
+
+
+class _Group(Run, frozen=True):
+    environments: tuple[str, ...] = ()
+
+
+class _ReproFile(msgspec.Struct, frozen=True):
+    schema: Literal[1]
+    code: str
+    signatures: str
+    runs: tuple[_Group, ...]
+    tracebacks: dict[str, Traceback] = {}
+
+
+class _Index(msgspec.Struct, frozen=True):
+    schema: Literal[1]
+    environments: dict[str, str]
+    broken: dict[str, str] = {}
+
+
+@dataclass
+class Measured:
+    """One repro's runs by environment, and a real traceback by signature key."""
+
+    code: str
+    signatures: str
+    runs: dict[str, Run] = field(default_factory=dict)
+    tracebacks: dict[str, Traceback] = field(default_factory=dict)
+
+    def is_current(self, repro: Repro) -> bool:
+        return (self.code, self.signatures) == (repro.code_digest, repro.signature_digest)
+
+
+def line_of(ray: str) -> str:
+    return ".".join(ray.split(".")[:2])
+
+
+def _order(name: str) -> list[tuple[int, str]]:
+    return [(int(p), "") if p.isdigit() else (10**6, p) for p in re.findall(r"\d+|[^\d.]+", name)]
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise InputError(f"{paths.shown(path)}: not a measurement with schema 1: {error}") from None
+
+
+class Measurements:
+    """An environment is named for its Ray release (`2.43.0`), or is a cell of the matrix."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or paths.corpus().parent / "measurements"
+        index = _read(self.folder / "environments.json", _Index) or _Index(1, {})
+        self.environments: dict[str, dict[str, str]] = {
+            name: dict(word.split("=", 1) for word in text.split())
+            for name, text in index.environments.items()
+        }
+        self.broken: dict[str, str] = dict(index.broken)
+        self._loaded: dict[str, Measured | None] = {}
+
+    def _load(self, slug: str) -> Measured | None:
+        if (file := _read(self.folder / "repros" / f"{slug}.json", _ReproFile)) is None:
+            return None
+        runs = {
+            name: Run(group.bug, group.fixed, group.signature)
+            for group in file.runs
+            for name in " ".join(group.environments).split()
+        }
+        return Measured(file.code, file.signatures, runs, dict(file.tracebacks))
+
+    def of(self, repro: Repro) -> Measured | None:
+        if repro.slug not in self._loaded:
+            self._loaded[repro.slug] = self._load(repro.slug)
+        return self._loaded[repro.slug]
+
+    @cached_property
+    def releases(self) -> dict[str, list[str]]:
+        """Each measured Ray release, oldest first, with its environments, the plain one first."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(self.environments, key=_order):
+            found.setdefault(self.environments[name]["ray"], []).append(name)
+        return {ray: found[ray] for ray in sorted(found, key=Version)}
+
+    def state(self, repro: Repro, ray: str) -> State:
+        """What `bug()` did on exactly this release. Nothing is inferred from its neighbours."""
+        measured, names = self.of(repro), self.releases.get(ray, [])
+        for name in names:
+            if measured and (run := measured.runs.get(name)):
+                return run.bug if run.bug in ("reproduced", "passed") else "unclear"
+        fits = conditions.holds({"ray": repro.header.applies.get("ray", "")}, {"ray": ray})
+        return "not-measured" if fits else "not-applicable"
+
+    def timeline(self, repro: Repro) -> dict[str, State]:
+        return {ray: self.state(repro, ray) for ray in self.releases}
+
+    def problems(self, repro: Repro) -> Iterator[str]:
+        """Where the file has moved away from what was measured."""
+        measured = self.of(repro)
+        if measured is None:
+            return
+        if not measured.is_current(repro):
+            part = "code has" if measured.code != repro.code_digest else "signatures have"
+            yield f"its {part} changed since it was measured; run `nox -s sweep -- {repro.slug}`"
+            return
+        faults: dict[str, list[str]] = {}
+        for name, run in measured.runs.items():
+            facts = self.environments.get(name, {})
+            for fault in _faults(repro, run, facts):
+                faults.setdefault(fault, []).append(name)
+        yield from (f"{fault}: {', '.join(names)}" for fault, names in faults.items())
+
+    def save_index(self) -> None:
+        self.__dict__.pop("releases", None)
+        lines = {
+            name: " ".join(f"{key}={value}" for key, value in self.environments[name].items())
+            for name in sorted(self.environments, key=_order)
+        }
+        broken = {name: self.broken[name] for name in sorted(self.broken, key=_order)}
+        storage.write(self.folder / "environments.json", storage.as_json(_Index(1, lines, broken)))
+
+    def save(self, repro: Repro, measured: Measured) -> None:
+        self._loaded[repro.slug] = measured
+        names: dict[Run, list[str]] = {}
+        for name in sorted(measured.runs, key=_order):
+            names.setdefault(measured.runs[name], []).append(name)
+        groups = tuple(
+            _Group(
+                run.bug,
+                run.fixed,
+                run.signature,
+                tuple(" ".join(each[i : i + _PER_LINE]) for i in range(0, len(each), _PER_LINE)),
+            )
+            for run, each in names.items()
+        )
+        tracebacks = dict(sorted(measured.tracebacks.items()))
+        file = _ReproFile(1, measured.code, measured.signatures, groups, tracebacks)
+        storage.write(self.folder / "repros" / f"{repro.slug}.json", storage.as_json(file))
+
+
+def _faults(repro: Repro, run: Run, facts: conditions.Facts) -> Iterator[str]:
+    if not conditions.holds(repro.header.applies, facts):
+        yield "`applies` leaves out where it was measured; sweep again if that is meant"
+        return
+    pins = dict(pin.replace(" ", "").split("==") for pin in repro.pins("bug") or ())
+    wanted = [s.key for s in verdict.expected(repro.header, "bug", {**facts, **pins})]
+    if run.bug == "reproduced" and run.signature not in wanted:
+        found = next(s for s in repro.header.failure if s.key == run.signature)
+        yield f"bug() showed {found.describe()} outside its `when`"
+    elif run.bug == "passed" and wanted:
+        yield "bug() passed where a `when` holds"
+    elif run.bug not in ("reproduced", "passed"):
+        yield f"bug() ended in {run.bug}"
+    if run.fixed != "passed":
+        yield f"fixed() ended in {run.fixed}"

@@ -1,0 +1,1 @@
+"""Plan tasks, run them in lanes, and judge what the probe saw."""

@@ -1,0 +1,105 @@
+"""Decide what to run where, before anything runs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from rllib_repros.corpus import conditions
+from rllib_repros.corpus.conditions import Facts
+from rllib_repros.corpus.headers import VARIANTS, Variant
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs.cells import Cell, parse_pins
+from rllib_repros.envs.matrix_file import Matrix
+from rllib_repros.errors import InputError
+from rllib_repros.results import verdict
+from rllib_repros.results.reports import Shard
+from rllib_repros.storage import digest
+
+
+@dataclass(frozen=True)
+class Task:
+    """One variant in one cell. `arguments` are literals, passed to it by keyword."""
+
+    repro: Repro
+    cell: Cell
+    variant: Variant
+    arguments: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def pins(self) -> dict[str, str]:
+        lines = "\n".join(self.repro.pins(self.variant) or ()).replace(" ", "")
+        return {pin.name: pin.version for pin in parse_pins(lines)}
+
+    @property
+    def facts(self) -> Facts:
+        return {**self.cell.facts, **self.pins}
+
+    def skip_reason(self) -> str | None:
+        reason = conditions.unmet(self.repro.header.applies, self.cell.facts)
+        if not reason and self.cell.executable:
+            # With other packages laid over it, the answer would not be about the user's own.
+            exact = {name: f"=={version}" for name, version in self.pins.items()}
+            reason = conditions.unmet(exact, self.cell.facts)
+        return reason
+
+    def call(self) -> str:
+        return f"{self.variant}({', '.join(f'{k}={v!r}' for k, v in self.arguments.items())})"
+
+
+def tasks(
+    repros: Sequence[Repro], cells: Sequence[Cell], variants: Sequence[Variant] = VARIANTS
+) -> list[Task]:
+    return [Task(repro, cell, v) for cell in cells for repro in repros for v in variants]
+
+
+def own_cell(repro: Repro, cells: Sequence[Cell]) -> Cell:
+    """The cell nearest to the report: one where the bug shows, the reporter's Ray if possible."""
+
+    def fit(cell: Cell) -> tuple[object, ...]:
+        task = Task(repro, cell, "bug")
+        return (
+            task.skip_reason() is None,
+            cell.device == "cpu",
+            bool(verdict.expected(repro.header, "bug", task.facts)),
+            cell.packages["ray"] == repro.reported("ray"),
+            Version(cell.packages["ray"]),
+        )
+
+    return max(reversed(cells), key=fit)
+
+
+def in_matrix(
+    repros: Sequence[Repro],
+    matrix: Matrix,
+    names: Sequence[str] = (),
+    variants: Sequence[Variant] = VARIANTS,
+) -> list[Task]:
+    """The tasks for `--cell` names, cell by cell. `own` stands for each repro's own cell."""
+    shared = [name for name in names if name != "own"]
+    chosen = matrix.choose(shared) if shared or not names else []
+    if "own" not in names:
+        return tasks(repros, [matrix.cell(entry) for entry in chosen], variants)
+    cells = [matrix.cell(entry) for entry in matrix.entries]
+    own = {(repro.slug, own_cell(repro, cells).id) for repro in repros}
+    ids = {entry.id for entry in chosen}
+    everything = tasks(repros, cells, variants)
+    return [t for t in everything if t.cell.id in ids or (t.repro.slug, t.cell.id) in own]
+
+
+def shard(planned: Sequence[Task], text: str) -> tuple[list[Task], Shard]:
+    """A run of neighbouring tasks, so that a shard builds few cells. Any machine splits alike."""
+    found = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"--shard {text}: expected I/N with I from 1 to N, such as 2/4.")
+    index, count = int(found[1]), int(found[2])
+    runs = [task.skip_reason() is None for task in planned]
+    total, before, mine = max(1, sum(runs)), 0, []
+    for task, counts in zip(planned, runs, strict=True):
+        if min(count - 1, before * count // total) == index - 1:
+            mine.append(task)
+        before += counts
+    locks = {task.cell.id: task.cell.facts for task in planned}
+    name = digest([(digest(t.repro.source), t.cell.id, t.variant) for t in planned], locks)
+    return mine, Shard(index, count, name)

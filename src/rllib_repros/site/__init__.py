@@ -1,0 +1,1 @@
+"""The static site, and the generated pages of the docs."""

@@ -1,0 +1,150 @@
+"""Build the static site: a front page with search and a heat map, and a page for each repro."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import resources
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import quote
+
+from rllib_repros import storage, templating
+from rllib_repros.corpus import description, diff
+from rllib_repros.corpus.headers import Signature
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.errors import InputError
+from rllib_repros.render import repro_text
+from rllib_repros.results import versions
+from rllib_repros.results.measurements import State, Traceback, line_of
+from rllib_repros.results.versions import Versions
+from rllib_repros.site import markup, search_data
+
+STATES: dict[State, str] = {
+    "reproduced": "reproduced",
+    "passed": "passing",
+    "not-applicable": "not applicable",
+    "not-measured": "not measured",
+    "unclear": "unclear",
+}
+
+_GENERATOR = '<meta name="generator" content="rllib-repros">'
+_TICKS = 9
+
+
+@dataclass(frozen=True)
+class Row:
+    repro: Repro
+    states: dict[str, State]
+    cured_in: str | None
+
+    @cached_property
+    def stretches(self) -> list[tuple[State, list[str]]]:
+        """Runs of releases: a row of few elements keeps the map quick."""
+        return versions.runs(self.states)
+
+    @property
+    def page(self) -> str:
+        return f"{quote(self.repro.slug)}.html"
+
+    @property
+    def description(self) -> str:
+        return "; ".join(f"{STATES[s]} on {versions.span(each)}" for s, each in self.stretches)
+
+
+def _row(repro: Repro, known: Versions) -> Row:
+    states = {ray: known.measurements.state(repro, ray) for ray in known.known}
+    return Row(repro, states, known.cured_in(repro))
+
+
+def _by_line(row: Row, lines: Sequence[Sequence[str]]) -> Row:
+    """Each minor line shows its newest patch that was measured."""
+    shown = (
+        next((ray for ray in reversed(patches) if row.states[ray] != "not-measured"), patches[-1])
+        for patches in lines
+    )
+    return replace(row, states={ray: row.states[ray] for ray in shown})
+
+
+def _ticks(releases: Sequence[str]) -> list[tuple[int, str]]:
+    """Evenly spread columns with their labels, from the oldest release to the newest."""
+    last = len(releases) - 1
+    columns = {round(n * last / (_TICKS - 1)) for n in range(_TICKS)}
+    return [(n, line_of(releases[n])) for n in sorted(columns)]
+
+
+def _headline(signature: Signature, real: Traceback) -> str:
+    """The line of a traceback that states the declared error."""
+    lines = map(str.strip, reversed(real.lines))
+    stated = re.compile(rf"[\w.]*\b{re.escape(signature.raises or '?')}(:|$)")
+    return textwrap.shorten(next(filter(stated.match, lines), signature.describe()), 240)
+
+
+def _failures(repro: Repro, known: Versions) -> Iterator[tuple[Signature, Traceback | None, str]]:
+    measured = known.measurements.of(repro)
+    for signature in repro.header.failure:
+        real = measured.tracebacks.get(signature.key) if measured else None
+        yield signature, real, _headline(signature, real) if real else ""
+
+
+def _is_ours(page: Path) -> bool:
+    return _GENERATOR.encode() in page.read_bytes()[:500]
+
+
+def _clear(folder: Path) -> None:
+    """Remove the pages of an earlier build, and nothing else."""
+    front = folder / "index.html"
+    if any(place.is_file() for place in (folder, *folder.parents)):
+        raise InputError(f"{folder} is not a folder.")
+    if front.exists() and not _is_ours(front):
+        raise InputError(f"{front} belongs to another site. Choose an empty or a new folder.")
+    for page in folder.glob("repro/*.html"):
+        if _is_ours(page):
+            page.unlink()
+            page.with_suffix(".py").unlink(missing_ok=True)
+
+
+def build(folder: Path, repros: Sequence[Repro], known: Versions) -> None:
+    _clear(folder)
+    slugs = {repro.slug for repro in repros}
+    shared = {
+        "releases": known.known,
+        "columns": len(known.known),
+        "ticks": _ticks(known.known),
+        "states": STATES,
+        "stacks": repro_text.STACKS,
+        "slugs": slugs,
+        "markup": markup,
+        "span": versions.span,
+    }
+    rows = [_row(repro, known) for repro in repros]
+    for repro, row in zip(repros, rows, strict=True):
+        page = templating.load("repro.html").render(
+            shared,
+            row=row,
+            repro=repro,
+            story=description.read(repro),
+            lesson=markup.diff(diff.lesson(repro)),
+            failures=_failures(repro, known),
+            summary=known.summary(repro),
+        )
+        storage.write(folder / "repro" / f"{repro.slug}.html", page)
+        storage.write(folder / "repro" / f"{repro.slug}.py", repro.source)
+    for asset in (resources.files(__package__) / "assets").iterdir():
+        storage.write(folder / "assets" / asset.name, asset.read_bytes())
+    # A script, since a page that is opened from a file may not fetch JSON.
+    corpus = json.dumps(search_data.data(repros, known), separators=(",", ":")).replace(
+        "<", "\\u003c"
+    )
+    storage.write(folder / "assets" / "corpus.js", f"const CORPUS = {corpus};\n")
+    lines = [list(patches) for _, patches in groupby(known.known, line_of)]
+    front = templating.load("index.html").render(
+        shared,
+        rows=[_by_line(row, lines) for row in rows],
+        columns=len(lines),
+        ticks=_ticks([patches[-1] for patches in lines]),
+        measured=known.measured,
+    )
+    storage.write(folder / "index.html", front)

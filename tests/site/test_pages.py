@@ -1,0 +1,52 @@
+import pytest
+
+from rllib_repros.site import pages
+from tests.sample_corpus import LOUD, SILENT, TRACEBACK
+
+
+@pytest.fixture
+def readme(corpus):
+    forum = "https://discuss.ray.io/t/1"
+    loud = corpus.add("loud", kind="defect", source=forum, story="A <b> | c.\n\ns\n\nc\n\nf")
+    corpus.measure(loud, {"2.9.0": 0, "2.9.3": 0, "2.43.0": 0}, TRACEBACK)
+    silent = corpus.add("silent", SILENT, kind="defect", keys='stack = "new"', source=forum)
+    corpus.measure(silent, {"2.43.0": 0}, "AssertionError: no weight moved")
+    corpus.measure(corpus.add("cured", LOUD, kind="defect"), {"2.9.0": 0, "2.43.0": None})
+    corpus.add("gpu", kind="defect", keys='applies = { device = "cuda" }')
+    path = corpus.root / "README.md"
+    path.write_text("Before\n<!-- corpus -->\nold\n<!-- /corpus -->\nAfter\n")
+    return path
+
+
+def test_the_figures_replace_only_what_is_between_the_markers(readme):
+    assert pages.main([]) == 0
+    lines = readme.read_text().splitlines()
+    assert (lines[0], lines[-1]) == ("Before", "After")
+    assert [int(line.split("|")[2]) for line in lines[4:-2]] == [4, 2, 1, 4, 1, 0, 1, 3, 3, 2]
+
+
+def test_defects_are_those_measured_on_the_newest_release_silent_first(corpus, readme):
+    pages.main([])
+    page = (corpus.root / "docs" / "defects.md").read_text()
+    assert [line for line in page.splitlines() if line.startswith("#")] == [
+        "# Defects still present in Ray 2.43.0",
+        "## silent",
+        "## loud",
+    ]
+    for part in ("KeyError: 'seq_lens'", "Ray 2.43.0, Python 3.12, Torch 2.6.0", r"A \<b> \| c."):
+        assert part in page
+
+
+def test_check_fails_on_a_stale_page_and_writes_nothing(corpus, readme):
+    assert pages.main(["--check"]) == 1
+    assert "old" in readme.read_text()
+    pages.main([])
+    assert pages.main(["--check"]) == 0
+    corpus.add("another")
+    assert pages.main(["--check"]) == 1
+
+
+def test_missing_markers_are_bad_input(readme, capsys):
+    readme.write_text("Nothing")
+    assert pages.main([]) == 2
+    assert "markers" in capsys.readouterr().err
