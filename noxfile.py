@@ -16,6 +16,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 CELLS = tomllib.loads(Path("matrix.toml").read_text())["cell"]
+IN_PARALLEL = ["-n", "2", "--dist", "loadfile"]
 
 
 def install(session: nox.Session, extras: str = "") -> None:
@@ -55,10 +56,33 @@ def run(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Test the harness, each repro in its own cell, and the founding ones in the newest."""
     install(session, "test")
-    session.run("pytest", "-n", "2", "--dist", "loadfile", *session.posargs)
+    session.run("coverage", "erase")
+    session.run("coverage", "run", "-m", "pytest", *IN_PARALLEL, *session.posargs)
+    session.run("coverage", "combine", "--quiet")
+    session.run("coverage", "html", "--quiet", "--directory", "build/coverage/html")
+    session.run("coverage", "report")
     if not session.posargs:
         session.run("rllib-repros", "matrix", "--cell", "own", "--fresh")
         session.run("rllib-repros", "matrix", "--cell", "newest", "--tag", "founding")
+
+
+@nox.session(venv_backend="uv", reuse_venv=False)
+def lowest(session: nox.Session) -> None:
+    """Run the tests that start no Ray on the lowest versions that pyproject.toml admits."""
+    session.install("--resolution", "lowest-direct", "-e", ".[test]")
+    session.run("pytest", *IN_PARALLEL, "-m", "not ray", *session.posargs)
+
+
+@nox.session
+def spawned(session: nox.Session) -> None:
+    """Run the repros in the newest cell with no forking shortcut."""
+    command(session, "matrix", "--cell", "newest", "--launch", "spawn")
+
+
+@nox.session
+def alone(session: nox.Session) -> None:
+    """Run each repro with `uv run`, both variants, as the site tells users to."""
+    command(session, "alone")
 
 
 @nox.session
@@ -80,7 +104,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def changed(session: nox.Session) -> None:
-    """Run the repros that differ from a git revision: -- REV [options]."""
+    """Run the repros that differ from a git revision, spawned: -- REV [options]."""
     base, *options = session.posargs or ["origin/main"]
     diff = ["git", "diff", "--name-only", "--diff-filter=d", f"{base}...", "--", "repros/*.py"]
     files = subprocess.run(diff, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
@@ -88,7 +112,7 @@ def changed(session: nox.Session) -> None:
         session.skip("No repro has changed.")
     install(session)
     cells = ["--cell", "own", "--cell", "newest"]
-    session.run("rllib-repros", "matrix", *files, *cells, *options)
+    session.run("rllib-repros", "matrix", *files, *cells, "--launch", "spawn", *options)
 
 
 @nox.session
@@ -111,7 +135,7 @@ def watch(session: nox.Session) -> None:
 
 @nox.session
 def track(session: nox.Session) -> None:
-    """Bring the GitHub issues in line with a watch's report: -- FILE."""
+    """Bring the GitHub issues in line with the watch's reports: -- FILE..."""
     command(session, "track")
 
 

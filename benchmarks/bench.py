@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import statistics
 import sys
 import tempfile
 import time
@@ -9,11 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rllib_repros.cli.common import DEFAULT_JOBS
 from rllib_repros.corpus import catalog
-from rllib_repros.envs import build, matrix_file
+from rllib_repros.envs import build, machine, matrix_file
 from rllib_repros.envs.pythons import Interpreter
 from rllib_repros.process import contained
+from rllib_repros.run import jobs as job_count
 from rllib_repros.run import lane_setup, plan, schedule, threads
 from rllib_repros.run.options import Options
 from rllib_repros.run.plan import Task
@@ -50,26 +51,42 @@ def one_process(interpreter: Interpreter, tasks: Sequence[Task]) -> int:
     return int(counts[-1].split()[1])
 
 
-def compare(tasks: Sequence[Task], jobs: int, sample: int) -> None:
+def compare(tasks: Sequence[Task], jobs: int, each_jobs: int, sample: int) -> None:
     environment = build.prepare(tasks[0].cell)
     python = environment.interpreter
     # Untimed: the canary, bytecode and the page cache are paid for once, by any of the three.
     ours(tasks[:1], 1)
     raised: dict[str, int] = {}
-    seconds = {
-        "ours": timed(lambda: raised.update(ours=ours(tasks, jobs))),
-        "one shared process": timed(lambda: raised.update(shared=one_process(python, tasks))),
-    }
+    our_times = []
+
+    def time_ours() -> None:
+        our_times.append(timed(lambda: raised.update(ours=ours(tasks, jobs))))
+
     # An odd step, since bug and fixed alternate and a bug often ends early.
     some = tasks[:: (len(tasks) // sample - 1) | 1][:sample] if 0 < sample < len(tasks) else tasks
-    each = threads.map_in_threads(jobs, lambda task: one_process(python, [task]), some)
+
+    def process_each() -> None:
+        counts = threads.map_in_threads(each_jobs, lambda task: one_process(python, [task]), some)
+        raised["each"] = sum(count for _, count in counts)
+
+    # Ours is the shortest, so it runs before, between and after the others to even out drift.
+    time_ours()
+    each = timed(process_each) * len(tasks) / len(some)
+    time_ours()
+    shared = timed(lambda: raised.update(shared=one_process(python, tasks)))
+    time_ours()
     scaled = f", scaled from {len(some)}" if len(some) < len(tasks) else ""
-    seconds[f"a process each{scaled}"] = timed(lambda: list(each)) * len(tasks) / len(some)
+    seconds = {
+        "ours": statistics.median(our_times),
+        "one shared process": shared,
+        f"a process each, {each_jobs} at a time{scaled}": each,
+    }
     print(
         f"{len(tasks)} variants in {tasks[0].cell.id}, {jobs} jobs; variants that raised: {raised}"
     )
     for name, value in seconds.items():
-        print(f"  {name:<34}{value:7.1f} s{value / seconds['ours']:7.2f} x ours")
+        print(f"  {name:<44}{value:7.1f} s{value / seconds['ours']:7.2f} x ours")
+    print("  ours is the median of", ", ".join(f"{value:.1f}" for value in our_times))
 
 
 def main() -> None:
@@ -78,7 +95,10 @@ def main() -> None:
     parser.add_argument("--corpus", action="store_true", help="Time the whole corpus.")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="Take every Nth repro.")
     parser.add_argument("--cell", default="newest")
-    parser.add_argument("--jobs", type=int, default=DEFAULT_JOBS)
+    parser.add_argument("--jobs", type=int, default=job_count.default())
+    parser.add_argument(
+        "--each-jobs", type=int, default=machine.cores(), help="For a process each."
+    )
     parser.add_argument(
         "--sample", type=int, default=0, help="Scale a process each from this many."
     )
@@ -98,7 +118,7 @@ def main() -> None:
             copies = (shutil.copy(small.path, f"{folder}/ppo_{n}.py") for n in range(20))
             repros = [replace(small, path=Path(copy)) for copy in copies]
         tasks = [task for task in plan.tasks(repros, [cell]) if not task.skip_reason()]
-        compare(tasks, given.jobs, given.sample)
+        compare(tasks, given.jobs, given.each_jobs, given.sample)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ def index(cache, tmp_path, monkeypatch):
     folder.mkdir()
     with samples.serving_folder(folder) as address:
         monkeypatch.setenv("UV_DEFAULT_INDEX", address)
+        monkeypatch.delenv("UV_INDEX", raising=False)
         yield folder
 
 

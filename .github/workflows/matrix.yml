@@ -85,6 +85,44 @@ jobs:
           name: matrix
           path: build/matrix.json
 
+  # These two show that the forking shortcut changes no verdict.
+  spawned:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          python-version: "3.12"
+          enable-cache: false
+      - name: Allow network namespaces for ordinary users
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: uvx nox -s spawned -- --torch-index cpu
+
+  alone:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        # Headers name the large default builds of Torch, and a shard needs at most three.
+        shard: [1/6, 2/6, 3/6, 4/6, 5/6, 6/6]
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          python-version: "3.12"
+          enable-cache: false
+      - name: Allow network namespaces for ordinary users
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: uvx nox -s alone -- --shard "$SHARD"
+        env:
+          SHARD: ${{ matrix.shard }}
+
   gpu:
     needs: plan
     if: vars.GPU_RUNNER != '' && !github.event.repository.fork

@@ -45,6 +45,7 @@ jobs:
           enable-cache: false
       - name: Allow network namespaces for ordinary users
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: uvx nox -s lowest
       - run: uvx nox -s tests
 
   changed:

@@ -34,8 +34,12 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # Only the baseline's packages are used, so one quick repro is enough.
       - name: Take the newest locked cell as the baseline
+        continue-on-error: true
         run: uvx nox -s matrix -- tune_space_in_build --cell newest --json baseline.json
-      - run: uvx nox -s watch -- --channel "$CHANNEL" --baseline baseline.json --json "watch-$CHANNEL.json" --markdown watch.md
+      - run: |
+          options=(--channel "$CHANNEL" --json "watch-$CHANNEL.json" --markdown watch.md)
+          if [ -s baseline.json ]; then options+=(--baseline baseline.json); fi
+          uvx nox -s watch -- "${options[@]}"
       - if: ${{ !cancelled() }}
         run: head -c 1000000 watch.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -65,9 +69,6 @@ jobs:
           pattern: watch-*
           path: ${{ runner.temp }}/reports
           merge-multiple: true
-      - run: |
-          for report in "$RUNNER_TEMP"/reports/watch-*.json; do
-            uvx nox -s track -- "$report"
-          done
+      - run: uvx nox -s track -- "$RUNNER_TEMP"/reports/watch-*.json
         env:
           GITHUB_TOKEN: ${{ github.token }}

@@ -2,9 +2,11 @@
 
 import importlib
 import importlib.util
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -15,30 +17,35 @@ MOVED = {
     "cells": "envs.matrix_file envs.cells",
     "conditions": "corpus.conditions",
     "contained": "process.contained",
-    "environments": "envs.build envs.cleanup",
+    "cli.common": "DEFAULT_JOBS=old_names:DEFAULT_JOBS",
+    "environments": "envs.build envs.cleanup envs.disk envs.folders",
     "header_cache": "corpus.header_cache",
     "headers": "corpus.headers",
     "index": "envs.package_index",
-    "interpreters": "envs.pythons envs.machine",
+    "interpreters": "envs.pythons envs.existing envs.machine",
     "lane": "run.lane run.lane_setup envs.pythons",
     "locks": "envs.locks",
     "measurements": "results.measurements",
-    "memory": "run.result_cache",
+    "memory": "run.result_cache Slot=old_names:Slot",
     "observation": "results.observation",
     "paths": "storage",
     "plan": "run.plan",
-    "probe.keeper": "process.keeper",
+    "probe.head": "probe.warm.shared_head",
+    "probe.keeper": "process.keeper allowed_namespaces=probe.namespaces:allowed",
+    "probe.native": "probe.warm.native",
+    "probe.server": "probe.cluster",
+    "probe.workers": "probe.warm.forked_workers",
     "reference": "",
     "reference.browser": "site.search_data",
     "reference.clues": "explain.clues results.tracebacks INNERMOST=explain.clues:COMPARED_FRAMES",
     "reference.diff": "corpus.diff",
-    "reference.environment": "authoring.script_header",
+    "reference.environment": "authoring.script_header quoted=corpus.header_edits:toml_string",
     "reference.logs": "explain.logs",
     "reference.markup": "site.markup",
     "reference.matching": "explain.matching CLOSE=explain.matching:MIN_SHARE_OF_BEST_SCORE",
     "reference.outline": "corpus.outline",
     "reference.pages": "site.pages",
-    "reference.rules": "authoring.rules",
+    "reference.rules": "authoring.rules authoring.check",
     "reference.scaffold": "authoring.scaffold results.drafting",
     "reference.site": "site.html_pages",
     "reference.story": "corpus.description Story=corpus.description:Description",
@@ -53,9 +60,9 @@ MOVED = {
         "LOUD=explain.keywords:NON_SILENT_PENALTY IN_TITLE=explain.keywords:TITLE_WEIGHT"
     ),
     "results": "results.reports",
-    "runner": "run.runner run.options",
+    "runner": "run.runner run.options DEFAULT_TIMEOUT=corpus.headers:DEFAULT_TIMEOUT",
     "schedule": "run.schedule run.progress run.threads",
-    "store": "envs.cache_folder uv=envs.uv_command:run",
+    "store": "envs.cache_folder uv=envs.uv_command:run downloads=old_names:downloads",
     "terminal": "render.run_report render.line_progress",
     "upstream.bisect": "render.bisect_report",
     "upstream.releases": "Bench=upstream.temporary_envs:TemporaryEnvs",
@@ -64,6 +71,33 @@ MOVED = {
 }
 
 _PREFIX = f"{__package__}."
+
+# The next three have no counterpart today.
+DEFAULT_JOBS = min(2, os.cpu_count() or 1)
+
+
+def downloads() -> Iterator[tuple[str, Path]]:
+    from rllib_repros import paths
+    from rllib_repros.envs import cache_folder
+
+    for info in (paths.cache() / cache_folder.uv_cache_name()).glob("archive-v*/*/*.dist-info"):
+        yield info.stem, info.parent
+
+
+class Slot:
+    def __init__(self, task: Any, folder: Path, by_code: bool) -> None:
+        self.task, self.folder, self.by_code = task, folder, by_code
+        self._cache = importlib.import_module(f"{_PREFIX}run.result_cache")
+
+    def recall(self) -> tuple[Any, str] | None:
+        entry = self._cache.get(self.task, self.folder, self._cache.Options(by_code=self.by_code))
+        return (entry.observation, entry.python) if entry else None
+
+    def keep(self, seen: Any) -> None:
+        self._cache.put(self.task, self.folder, self._cache.Launch.fork, seen)
+
+    def forget(self) -> None:
+        self._cache.remove(self.task, self.folder)
 
 
 def _home(old_module: str, name: str) -> tuple[ModuleType, str] | None:

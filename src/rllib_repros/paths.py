@@ -1,6 +1,8 @@
-"""Where the corpus and the cache are, and how files get written there."""
+"""Where the corpus and the cache are."""
 
+import contextlib
 import os
+import re
 from pathlib import Path
 
 import platformdirs
@@ -14,10 +16,24 @@ def bundled() -> Path:
     return data if data.is_dir() else PACKAGE.parents[1]
 
 
+def _is_project(folder: Path) -> bool:
+    """Whether the folder has a `matrix.toml` of ours. Other tools use that name too."""
+    matrix = folder / "matrix.toml"
+    if not matrix.is_file():
+        return False
+    if (folder / "repros").is_dir():
+        return True
+    # A mistake in one of ours must still be reported, so this does not parse the file.
+    with contextlib.suppress(OSError), matrix.open(encoding="utf-8-sig", errors="replace") as file:
+        text = file.read(2**20)
+        return all(re.search(key, text) for key in (r"(?m)^[ \t\[]*cells?\b", r"\bray\b"))
+    return False
+
+
 def project(start: Path | None = None) -> Path:
-    """The nearest folder at or above the working one with a `matrix.toml`, else our own."""
+    """Return the nearest project at or above the working folder, else our own."""
     here = start or Path.cwd()
-    return next((d for d in (here, *here.parents) if (d / "matrix.toml").is_file()), bundled())
+    return next(filter(_is_project, (here, *here.parents)), bundled())
 
 
 def corpus() -> Path:

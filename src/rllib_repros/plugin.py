@@ -1,24 +1,28 @@
 """The pytest front: collects `FILE::bug` and `FILE::fixed` for the chosen cells."""
 
+import itertools
 import os
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from rllib_repros import paths
+from rllib_repros import console, paths
 from rllib_repros.corpus import catalog
-from rllib_repros.envs import matrix_file
-from rllib_repros.errors import InputError
+from rllib_repros.corpus.repro import Repro
+from rllib_repros.envs import existing, matrix_file
+from rllib_repros.envs.cells import Cell
+from rllib_repros.errors import InputError, SetupError
 from rllib_repros.render import run_report
 from rllib_repros.run import plan
-from rllib_repros.run.options import Options
-from rllib_repros.run.runner import NOT_ISOLATED, Runner
+from rllib_repros.run.options import Launch, Options
+from rllib_repros.run.runner import Runner
 
 _RUNNER = pytest.StashKey[Runner]()
 _MATRIX = pytest.StashKey[matrix_file.Matrix]()
+# The user's environment, if --python names one.
+_EXISTING = pytest.StashKey[Cell]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,26 +33,65 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="ID",
         help="A cell's id, or all, newest, own, cpu or cuda. Default: newest.",
     )
+    group.addoption("--python", metavar="EXE", help="Run in this environment, and in no cell.")
     group.addoption("--fresh", action="store_true", help="Reuse no result.")
     group.addoption("--variant-timeout", type=float, metavar="SECONDS", help="Default: 120.")
+    group.addoption(
+        "--launch",
+        choices=[launch.value for launch in Launch],
+        default="auto",
+        help="auto forks, and spawns where forks fail the test training run.",
+    )
 
 
-def _cells(config: pytest.Config) -> list[str]:
-    return config.getoption("cell") or ["newest"]
+def _tasks(config: pytest.Config, repros: list[Repro]) -> list[plan.Task]:
+    if _EXISTING in config.stash:
+        return plan.tasks(repros, [config.stash[_EXISTING]])
+    return plan.in_matrix(repros, config.stash[_MATRIX], config.getoption("cell") or ["newest"])
+
+
+def _front(config: pytest.Config) -> list[str]:
+    """Return the command and the options with which the command line runs the same."""
+    words = ["matrix"]
+    if _EXISTING in config.stash:
+        words = ["run", "--python", str(config.stash[_EXISTING].executable)]
+    if timeout := config.getoption("variant_timeout"):
+        words += ["--timeout", str(timeout)]
+    if config.getoption("launch") != "auto":
+        words += ["--launch", config.getoption("launch")]
+    return words
+
+
+def _progress_printer(config: pytest.Config) -> Callable[[str], None]:
+    """Return a function that writes to the terminal, past pytest's capture of standard error."""
+    terminal = os.fdopen(os.dup(2), "w", errors="backslashreplace")
+    config.add_cleanup(terminal.close)
+
+    def say(text: str) -> None:
+        if not terminal.closed:
+            print(f"\n{console.wrap(text)}", end=" ", file=terminal, flush=True)
+
+    return say
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("python") and config.getoption("cell"):
+        raise pytest.UsageError("--python and --cell both say where to run. Give one of them.")
     try:
         config.stash[_MATRIX] = matrix_file.load(paths.project(config.rootpath) / "matrix.toml")
-        plan.in_matrix([], config.stash[_MATRIX], _cells(config))
-    except InputError as error:
-        raise pytest.UsageError(str(error)) from None
+        if python := config.getoption("python"):
+            config.stash[_EXISTING] = existing.borrow_with_ray(python)
+        # An unknown cell is reported here, and not once for each file.
+        _tasks(config, [])
+    except (InputError, SetupError) as error:
+        raise pytest.UsageError(console.defused(str(error))) from None
     options = Options(
         timeout=config.getoption("variant_timeout"),
         fresh=config.getoption("fresh"),
         torch_index=os.environ.get("RLLIB_REPROS_TORCH_INDEX"),
+        launch=Launch(config.getoption("launch")),
     )
-    config.stash[_RUNNER] = runner = Runner(options)
+    config.stash[_RUNNER] = runner = Runner(options, _progress_printer(config))
     config.add_cleanup(runner.close)
 
 
@@ -74,8 +117,8 @@ class ReproFile(pytest.File):
         try:
             repro = catalog.load(self.path)
         except InputError as error:
-            raise self.CollectError(str(error)) from None
-        for task in plan.in_matrix([repro], self.config.stash[_MATRIX], _cells(self.config)):
+            raise self.CollectError(console.defused(str(error))) from None
+        for task in _tasks(self.config, [repro]):
             yield VariantItem.from_parent(self, name=f"{task.variant}[{task.cell.id}]", task=task)
 
 
@@ -87,14 +130,18 @@ class VariantItem(pytest.Item):
 
     def runtest(self) -> None:
         runner = self.config.stash[_RUNNER]
+        known = runner.warnings()
         result = runner.run(self.task)
+        for warning in runner.warnings():
+            if warning not in known:
+                self.warn(pytest.PytestWarning(console.defused(warning)))
         self.user_properties += [("outcome", result.outcome), ("cached", result.cached)]
         if result.outcome == "skipped":
-            pytest.skip(result.detail)
+            pytest.skip(console.defused(result.detail))
         if not result.as_expected:
-            pytest.fail(run_report.explain_result(result, ["matrix"]), pytrace=False)
+            pytest.fail(str(run_report.explain_result(result, _front(self.config))), pytrace=False)
         if result.outcome == "reproduced":
-            pytest.xfail(result.describe())
+            pytest.xfail(console.defused(result.describe()))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.task.repro.slug}::{self.name}"
@@ -106,10 +153,28 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items.sort(key=lambda item: item.task.cell.id if isinstance(item, VariantItem) else "")
 
 
+def _is_cached(report: object) -> bool:
+    return getattr(report, "when", "") == "call" and ("cached", True) in [
+        tuple(pair) for pair in getattr(report, "user_properties", ())
+    ]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> Any:
+    status = yield
+    if _is_cached(report) and isinstance(status[2], str):
+        return status[0], status[1], f"{status[2]} (cached)"
+    return status
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    cached = sum(map(_is_cached, itertools.chain(*terminalreporter.stats.values())))
+    if cached:
+        terminalreporter.write_line(f"{cached} cached. --fresh runs them again.")
+
+
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    """A selection in which everything was skipped has shown nothing."""
-    if not session.config.stash[_RUNNER].is_isolated():
-        warnings.warn(NOT_ISOLATED, stacklevel=1)
+    """Exit with 5 if everything was skipped, as such a run has shown nothing."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if reporter and session.exitstatus == pytest.ExitCode.OK:
         counted = {name for name, reports in reporter.stats.items() if reports}

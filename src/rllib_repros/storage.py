@@ -1,6 +1,8 @@
 """Read, write and fingerprint files."""
 
 import hashlib
+import io
+import re
 import uuid
 from pathlib import Path
 
@@ -9,22 +11,42 @@ import msgspec
 from rllib_repros import paths
 from rllib_repros.errors import InputError
 
+MAX_SOURCE_MIB = 4
+MAX_JSON_MIB = 256
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def read_source(path: Path) -> str:
+def read_bytes(path: Path, limit_mib: int) -> bytes:
+    limit = limit_mib * 2**20
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{paths.shown(path)}: not UTF-8 text; save it as UTF-8") from None
+        with path.open("rb") as file:
+            # A pipe or a device gives no size, so the read is bounded too.
+            size = path.stat().st_size
+            data = b"" if size > limit else file.read(size or limit + 1)
     except OSError as error:
         raise InputError(f"{paths.shown(path)}: {error.strerror}") from None
+    if max(size, len(data)) > limit:
+        raise InputError(f"{paths.shown(path)}: the file is over the limit of {limit_mib} MiB")
+    return data
+
+
+def read_source(path: Path) -> str:
+    """Read a repro, a script, a lock or a settings file."""
+    data = read_bytes(path, MAX_SOURCE_MIB)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError(f"{paths.shown(path)}: not UTF-8 text; save it as UTF-8") from None
 
 
 def as_json(document: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    """Return JSON that is safe to print: what a terminal or a CI log would obey is escaped."""
+    text = msgspec.json.format(msgspec.json.encode(document), indent=1).decode()
+    text = re.sub(r"[\x7f-\x9f]|(?<=#)#(?=\[)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return f"{text}\n".encode()
 
 
 def write(path: Path, data: str | bytes) -> None:

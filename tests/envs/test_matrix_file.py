@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from rllib_repros import paths
-from rllib_repros.envs import build, matrix_file
+from rllib_repros.envs import disk, matrix_file
 from rllib_repros.errors import InputError
 
 MATRIX = matrix_file.load(paths.bundled() / "matrix.toml")
@@ -19,7 +19,7 @@ def test_matrix_varies_each_axis_alone():
 
 
 def test_matrix_fits_in_30_gb(cache):
-    assert 10e9 < build.disk_for(build.to_download(CPU)) < 30e9
+    assert 10e9 < disk.disk_for(disk.to_download(CPU)) < 30e9
 
 
 def test_locks_hold_no_address():

@@ -47,3 +47,12 @@ def test_input_past_the_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "big").write_bytes(data)
     with pytest.raises(InputError, match="limit of 1 MiB"):
         next(logs.read(str(tmp_path / "big")))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_short_text_with_colour_codes(encoding):
+    assert read("\x1b[31mKeyError\x1b[0m: 'a'".encode(encoding)) == "KeyError: 'a'"
+
+
+def test_a_stray_byte_loses_no_line():
+    assert read("\u2510\n".encode() + b"\xff\nKeyError: 'a'").endswith("\nKeyError: 'a'")

@@ -10,6 +10,7 @@ from fixtures.cells import locked
 from rllib_repros import paths
 from rllib_repros.corpus import catalog
 from rllib_repros.run.plan import Task
+from rllib_repros.run.runner import NOT_ISOLATED
 
 pytestmark = pytest.mark.ray
 
@@ -63,6 +64,7 @@ def limited(runner):
         ("exit_zero", "crashed", None),
         ("kill_own_group", "crashed", None),
         ("kill_head", "crashed", None),
+        ("kill_probe", "crashed", None),
     ],
 )
 def test_outcome(misbehave, case, outcome, error):
@@ -102,14 +104,15 @@ def test_leftovers_reach_no_other_variant(call, cell, case):
         assert result.outcome == "passed", result.traceback
 
 
-def test_surroundings_are_fixed_and_private(call, cell):
+def test_surroundings_are_fixed_and_private(runner, call, cell):
     def look():
         log = Path(call(FILE, "fixed", cell, case="print_surroundings").log).read_text()
         return json.loads(log.partition("SURROUNDINGS")[2].partition("\n")[0])
 
     first, second = look(), look()
     assert first["draws"] == second["draws"]
-    assert (first["zone"], first["up"], first["gpus"]) == ("UTC", ["lo"], 0)
+    assert (first["zone"], first["gpus"]) == ("UTC", 0)
+    assert first["up"] == ["lo"] or not runner.is_isolated()
     assert first["home"] == ["ray_bootstrap_config.yaml"]
     assert "PYTEST_CURRENT_TEST" not in first["env"]
 
@@ -129,3 +132,9 @@ def test_declared_hang_needs_its_frame(runner, limited, tmp_path, where, outcome
     )
     limited(timeout=4 if outcome == "timeout" else 60)
     assert runner.run(Task(catalog.load(file), locked("newest"), "bug")).outcome == outcome
+
+
+def test_the_cell_needs_no_fallback(runner, call, cell):
+    """A shortcut that breaks would otherwise only make these tests slow."""
+    assert call(FILE, "fixed", cell).outcome == "passed"
+    assert [warning for warning in runner.warnings() if warning != NOT_ISOLATED] == []

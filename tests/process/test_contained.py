@@ -57,6 +57,10 @@ def test_ordinary_user_gets_a_network_of_their_own():
     if not os.path.exists("/usr/bin/python3"):
         pytest.skip("needs a Python that every user may run")
     user = os.getuid() or 65534
+    as_user = {} if os.getuid() else {"user": user, "group": user}
+    trial = ["unshare", "--user", "--map-root-user", "--net", "true"]
+    if subprocess.run(trial, cwd="/", **as_user).returncode:
+        pytest.skip("this system denies namespaces to ordinary users")
     reader, writer = os.pipe()
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         os.chmod(folder, 0o755)
@@ -67,7 +71,7 @@ def test_ordinary_user_gets_a_network_of_their_own():
             cwd=folder,
             pass_fds=[reader],
             text=True,
-            **({} if os.getuid() else {"user": user, "group": user}),
+            **as_user,
         ).split()
     os.close(reader)
     os.close(writer)

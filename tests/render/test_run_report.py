@@ -1,3 +1,5 @@
+import pytest
+
 from rllib_repros.render import run_report
 from rllib_repros.results.reports import CellSummary, ErrorSummary, Report
 from tests import samples
@@ -13,7 +15,7 @@ def test_grid_reads_at_80_columns():
     slugs = ["short", "long_" * 12]
     text = render(*(samples.result(repro=s, cell=c) for s in slugs for c in cells), cells=cells)
     assert max(map(len, text.splitlines())) <= 80
-    assert text.count(" ok") == 60
+    assert text.count("  p") == 60
     assert all(name in text for name in slugs + cells)
 
 
@@ -40,3 +42,31 @@ def test_error_text_cannot_command_a_terminal_or_a_workflow():
     assert not [line for line in text.splitlines() if line.strip().startswith("::")]
     assert "##[" not in text
     assert "\x1b" not in text
+
+
+@pytest.mark.parametrize(
+    ("bug", "fixed", "legend"),
+    [
+        ("reproduced", "passed", "x bug reproduced, fix proven"),
+        ("passed", "passed", "ok no bug here, both pass"),
+        ("reproduced", None, "b bug reproduced, fix not run"),
+        ("reproduced", "skipped", "b bug reproduced, fix not run"),
+        ("passed", None, "p bug passes, fix not run"),
+        (None, "passed", "f fix passes, bug not run"),
+        ("skipped", "passed", "f fix passes, bug not run"),
+        ("skipped", "skipped", "- skipped"),
+    ],
+)
+def test_the_grid_claims_only_what_ran(bug, fixed, legend):
+    outcomes = {"bug": bug, "fixed": fixed}
+    results = [samples.result(outcomes[name], variant=name) for name in outcomes if outcomes[name]]
+    lines = render(*results).splitlines()
+    assert legend in lines
+    assert ["sample", legend.split()[0]] in [line.split() for line in lines]
+
+
+def test_the_rerun_line_repeats_the_users_path(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "my libs")
+    result = samples.result("timeout", False, path="/a.py")
+    assert run_report.rerun_command(result, ["run"]).startswith("PYTHONPATH='my libs' ")
+    assert "PYTHONPATH" not in run_report.rerun_command(result, ["matrix"])

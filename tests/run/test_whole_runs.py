@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +14,12 @@ import pytest
 
 from fixtures.cells import TORCH_INDEX, locked
 from rllib_repros import paths
-from rllib_repros.envs import build
+from rllib_repros.corpus import catalog
+from rllib_repros.envs import build, folders
 from rllib_repros.process import contained
+from rllib_repros.run import plan, schedule
 from rllib_repros.run.lane import Lane, Request
+from rllib_repros.run.options import Options
 from tests import samples
 from tests.process.test_contained import wait_until
 from tests.samples import cli
@@ -60,18 +64,76 @@ def test_result_is_reused_only_while_nothing_changed(folder):
     assert (done.returncode, column(results, "cached")) == (0, [True, False, False])
 
 
-def test_unexpected_outcome_is_rerun_cold_and_disagreement_is_flaky(folder):
-    mark = str(folder / "ran")
-    body = f"import os\ndef bug():\n    if not os.path.exists({mark!r}):\n"
-    body += f"        return open({mark!r}, 'w')\n    {{}}['declared']\n"
-    done, (result,) = matrix(samples.write(folder, body=body), "--variant", "bug")
-    assert (result["outcome"], result["reruns"], result["flaky"]) == (
-        "passed",
-        ["reproduced"],
-        True,
+def test_two_spawned_runs_that_agree_overrule_a_forked_one(folder):
+    body = (
+        "import sys\ndef bug():\n    if 'ray.rllib' not in sys.modules:\n        {}['declared']\n"
     )
-    assert (done.returncode, result["as_expected"]) == (1, False)
-    assert "flaky" in done.stderr
+    done, (result,) = matrix(samples.write(folder, body=body), "--variant", "bug")
+    assert (result["outcome"], result["flaky"]) == ("reproduced", False)
+    assert (done.returncode, result["reruns"]) == (0, ["reproduced"] * 2)
+    assert "ended in passed when forked" in json.loads(done.stdout)["warnings"][-1]
+
+
+def test_spawning_shows_a_forgotten_import_that_a_fork_hides(folder):
+    file = samples.write(folder, body="import ray\ndef fixed():\n    ray.rllib.algorithms\n")
+    assert matrix(file, "--variant", "fixed")[0].returncode == 0
+    done, (result,) = matrix(file, "--variant", "fixed", "--launch", "spawn")
+    assert (result["outcome"], result["error"]["type"]) == ("other-error", "AttributeError")
+    assert "--launch spawn" in done.stderr
+
+
+def test_a_pattern_that_backtracks_does_not_hold_up_the_run(folder):
+    failure = "[[tool.repro.failure]]\nraises = 'ValueError'\nmatch = '(a|aa)+$'"
+    file = samples.write(folder, failure=failure, body="def bug():\n    float('a' * 99 + '!')\n")
+    (task,) = plan.tasks([catalog.load(file)], [locked("newest")], ["bug"])
+    (result,) = schedule.run([task], Options(reruns=0, torch_index=TORCH_INDEX)).results
+    assert (result.outcome, "took over 1 s" in result.detail) == ("other-error", True)
+
+
+@samples.needs_namespaces
+def test_lanes_of_one_template_share_no_files_processes_or_ray(folder):
+    body = f"""
+import os, time, psutil, ray
+def meet(me, other):
+    open(os.path.expanduser("~/" + me), "w").close()
+    with open({str(folder)!r} + "/" + me, "w") as file:
+        file.write(ray.nodes()[0]["NodeID"] + os.readlink("/proc/self/ns/net"))
+    while not os.path.exists({str(folder)!r} + "/" + other):
+        time.sleep(0.05)
+    assert not os.path.exists(os.path.expanduser("~/" + other))
+    assert sum(process.name() == "raylet" for process in psutil.process_iter()) == 1
+def fixed():
+    name = os.path.basename(__file__)
+    if name in ("a.py", "b.py"):
+        meet(*(("a", "b") if name == "a.py" else ("b", "a")))
+"""
+    files = [samples.write(folder, slug, body=body) for slug in "abcd"]
+    done, _ = matrix(*files, "--variant", "fixed", "--jobs", "2")
+    assert done.returncode == 0, done.stderr
+    assert (folder / "a").read_text() != (folder / "b").read_text()
+
+
+@samples.needs_namespaces
+def test_a_read_only_folder_of_an_ordinary_user_is_removed(folder):
+    body = f"""
+import os
+def bug():
+    os.makedirs("checkpoint/inner")
+    for name in ("checkpoint/inner", "checkpoint", "."):
+        os.chmod(name, 0o500)
+    os.symlink(os.getcwd(), {str(folder / "mark")!r})
+    assert not os.access("checkpoint", os.W_OK, effective_ids=True)
+    {{}}["declared"]
+def fixed():
+    assert not os.listdir()
+    os.makedirs("../left/inner")
+    os.chmod("../left", 0o500)
+"""
+    command = [*samples.COMMAND, "matrix", samples.write(folder, body=body), "--cell", "newest"]
+    command = samples.as_ordinary_user([*command, "--jobs", "1"])
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert not (folder / "mark").readlink().parent.exists()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -136,6 +198,7 @@ def test_another_ray_is_left_alone(folder, environment):
         assert ask(other) == before
 
 
+@samples.needs_namespaces
 def test_without_namespaces_it_says_so_and_ray_stays_on_loopback(folder, environment):
     """Runs inside a loopback-only namespace, in which no further one can be made."""
     body = """
@@ -157,17 +220,54 @@ def fixed():
     assert "allows no network namespace" in done.stdout
 
 
-def test_full_disk_gets_a_clear_message(folder, environment):
-    (folder / "cache").mkdir(parents=True)
-    fill = 'mount -t tmpfs -o size=4k none "$0"; head -c 4096 /dev/zero > "$0/full"; exec "$@"'
+@samples.needs_namespaces
+@pytest.mark.parametrize("setup", [samples.FULL, samples.READ_ONLY], ids=["full", "read-only"])
+def test_run_reports_though_the_cache_cannot_be_written(folder, environment, setup):
     python = environment.interpreter.executable
     inner = [*samples.COMMAND, "run", samples.write(folder), "--python", python]
-    outer = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-ec", fill, folder / "cache"]
     env = {**os.environ, "RLLIB_REPROS_CACHE": str(folder / "cache")}
-    done = subprocess.run([*outer, *inner], env=env, capture_output=True, text=True)
+    command = samples.with_tmpfs(folder / "cache", setup, inner)
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "1 reproduced, 1 passed" in done.stdout
+    assert "Logs and results could not be kept" in done.stdout
+
+
+@samples.needs_namespaces
+def test_a_full_tmpdir_is_one_clear_line(folder, environment):
+    inner = [*samples.COMMAND, "matrix", samples.write(folder), "--cell", "newest", "--json", "-"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as small:
+        command = samples.with_tmpfs(Path(small), "true", inner)
+        done = subprocess.run(command, env={**os.environ, "TMPDIR": small}, capture_output=True)
     assert done.returncode == 3
-    assert "No space left on device" in done.stderr
-    assert "Traceback" not in done.stderr
+    (detail,) = set(column(json.loads(done.stdout)["results"], "detail"))
+    assert detail.startswith(f"No scratch folder can be made in {small}: No space left on device.")
+    assert folders.is_built(environment.cell, TORCH_INDEX)
+
+
+def pytest_front(folder, *words):
+    command = [samples.COMMAND[0], "-m", "pytest", "-p", "rllib_repros.plugin", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def test_pytest_marks_cached_results_and_prints_errors_inert(folder):
+    file = samples.write(
+        folder,
+        failure=samples.FAILURE.replace("KeyError", "ValueError"),
+        body="def bug():\n    raise ValueError('declared \\a ##[error]x')\ndef fixed(): pass\n",
+    )
+    assert "(cached)" not in pytest_front(folder, file, "-v").stdout
+    again = pytest_front(folder, file, "-v", "-rx").stdout
+    assert "PASSED (cached)" in again and "2 cached." in again
+    assert "declared ? ## [error]x" in again
+
+
+def test_pytest_runs_in_an_existing_environment_and_shows_progress(folder, environment):
+    done = pytest_front(
+        folder, samples.write(folder), f"--python={environment.interpreter.executable}"
+    )
+    assert "1 passed, 1 xfailed" in done.stdout
+    assert "Checking local with a test training run." in done.stderr
 
 
 def test_pytest_front_with_xdist_and_junit(folder):

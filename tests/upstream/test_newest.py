@@ -1,9 +1,10 @@
+import os
 import subprocess
 
 import pytest
 
 from rllib_repros import paths
-from rllib_repros.envs import build, matrix_file
+from rllib_repros.envs import build, folders, matrix_file
 from rllib_repros.upstream import newest
 from tests import samples
 
@@ -17,7 +18,10 @@ def matrix(index):
     return matrix_file.load(paths.bundled() / "matrix.toml")
 
 
-def test_nightly_from_a_local_wheel_and_index(matrix, tmp_path):
+def test_nightly_from_a_local_wheel_and_index(matrix, tmp_path, monkeypatch):
+    # This index has a stable Torch, and uv asks it before the default one.
+    monkeypatch.setenv("UV_INDEX", os.environ["UV_DEFAULT_INDEX"])
+
     def nightly(commit):
         files = {"ray/__init__.py": "", "ray/_version.py": f'commit = "{commit}"'}
         wheel = samples.wheel(tmp_path / "wheels", "ray", "3.0.0.dev0", files, ["numpy"])
@@ -32,4 +36,4 @@ def test_nightly_from_a_local_wheel_and_index(matrix, tmp_path):
     installed = subprocess.check_output([environment.interpreter.executable, "-c", code], text=True)
     assert installed.split() == ["9.0.dev1+cpu", COMMIT]
     assert newest.ray_commit(cell) == COMMIT
-    assert build.folder_of(next_day) != environment.folder
+    assert folders.folder_of(next_day) != environment.folder

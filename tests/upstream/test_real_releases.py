@@ -1,19 +1,17 @@
-"""Bisect, blame and sweep across the fix in Ray 2.56.0. They need the package index."""
+"""Bisect, the watch and the sweep across the fix in Ray 2.56.0. They need the package index."""
 
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from fixtures.cells import TORCH_INDEX, locked
-from rllib_repros import paths
+from rllib_repros import paths, storage
 from rllib_repros.corpus import catalog
 from rllib_repros.envs import build
-from rllib_repros.results.reports import CellSummary
-from rllib_repros.run import plan, schedule
-from rllib_repros.run.options import Options
-from rllib_repros.upstream import blame, temporary_envs
+from rllib_repros.results.reports import CellSummary, Report
 from tests.samples import cli
 
 pytestmark = pytest.mark.ray
@@ -54,6 +52,7 @@ def test_sweep_finds_the_header_wrong_and_bisect_the_edge(unaware):
     stored = (unaware / f"measurements/repros/{SLUG}.json").read_text()
     assert "AssertionError" in stored
     assert str(unaware) not in stored
+    assert json.loads(stored)["spawned"] == ["2.55.1 2.56.0"]
     assert ranges(cli("bisect", SLUG, *SPAN, "--json", "-", cwd=unaware)) == [
         ("2.55.1", "2.55.1", "reproduced"),
         ("2.56.0", "2.56.0", "passed"),
@@ -69,13 +68,33 @@ def test_bisect_a_plain_script(tmp_path):
     ]
 
 
-def test_blame_names_ray(unaware):
-    options = Options(reruns=0, torch_index=TORCH_INDEX, by_code=True)
-    now, repro = locked("ray2.56.0"), catalog.load(unaware / f"repros/topic/{SLUG}.py")
-    (task,) = plan.tasks([repro], [now], ["bug"])
-    (result,) = schedule.run([task], options).results
-    bench, before = temporary_envs.TemporaryEnvs(options), CellSummary.of(locked("ray2.55.1"))
-    ((package, how),) = blame.Inquiry(before, now, None, bench, print, [(task, result)]).verdicts()
-    bench.close()
-    assert package == "ray"
-    assert "2.55.1 -> 2.56.0" in how
+def test_bisect_another_package(tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text("import numpy\nnumpy.strings.slice\n")
+    span = ["--package", "numpy", "--ray", "2.55.1", "--from", "2.2.6", "--to", "2.3.0"]
+    assert ranges(cli("bisect", script, *span, "--json", "-")) == [
+        ("2.2.6", "2.2.6", "reproduced"),
+        ("2.3.0", "2.3.0", "passed"),
+    ]
+
+
+def test_the_watch_sees_the_fix_names_ray_and_words_an_edit_that_accepts_it(unaware, tmp_path):
+    root = shutil.copytree(unaware, tmp_path / "project", ignore=shutil.ignore_patterns("measur*"))
+    baseline = Report(cells={"before": CellSummary.of(locked("ray2.55.1"))}, results=())
+    (root / "baseline.json").write_bytes(storage.as_json(baseline))
+    # On the day of the newest cell's lock, the watch needs no further Torch.
+    day = re.search(r"up to (\S+),", (root / "locks/ray2.61.0.txt").read_text())[1]
+    watch = ["watch", "--as-of", day, "--baseline", "baseline.json", "--json", "-"]
+    done = cli(*watch, "--markdown", "watch.md", cwd=root)
+    assert done.returncode == 1, done.stderr
+    (change,) = json.loads(done.stdout)["changes"]
+    assert (change["kind"], change["repro"], change["responsible"]) == (
+        "fixed upstream",
+        SLUG,
+        "ray",
+    )
+    assert "ray 2.55.1 -> 2.61.0" in (root / "watch.md").read_text()
+    subprocess.run(["git", "apply"], input=change["header_edit"], text=True, cwd=root, check=True)
+    assert cli("check", "--strict", cwd=root).returncode == 0
+    done = cli(*watch, cwd=root)
+    assert (done.returncode, json.loads(done.stdout)["changes"]) == (0, [])

@@ -13,14 +13,14 @@ def test_a_sweep_finishes_with_one_torch_before_the_next(tmp_path):
     visited = []
 
     class Itinerary(Sweep):
-        def _measure(self, name, repros):
+        def _measure(self, name, repros, spawn):
             visited.append(name)
             return ""
 
     matrix = matrix_file.load(paths.bundled() / "matrix.toml")
     lines = last_patches(Measurements(paths.bundled() / "measurements").releases)
-    bench, store = TemporaryEnvs(Options(jobs=1)), Measurements(tmp_path)
-    Itinerary([samples.repro()], matrix, bench, store, print).lines(lines)
+    envs, store = TemporaryEnvs(Options(jobs=1)), Measurements(tmp_path)
+    Itinerary([samples.repro()], matrix, envs, store, print).lines(lines)
     assert sorted(visited) == sorted(lines)
     torches = [torch for torch, _ in groupby(visited, lambda ray: matrix.era(ray).torch)]
     assert len(torches) == len(set(torches)) > 1

@@ -1,8 +1,8 @@
-"""The bench keeps the disk bounded. These cells hold no Ray, so each also fails its canary."""
+"""Temporary environments keep the disk bounded. These hold no Ray, and fail their canary."""
 
 import pytest
 
-from rllib_repros.envs import build, cache_folder
+from rllib_repros.envs import build, folders
 from rllib_repros.envs.cells import Cell, Pin
 from rllib_repros.run import plan
 from rllib_repros.run.options import Options
@@ -19,15 +19,15 @@ def wheels(index):
 
 
 def on_disk():
-    return [cell.id for cell in CELLS if build.folder_of(cell).exists()]
+    return [cell.id for cell in CELLS if folders.folder_of(cell).exists()]
 
 
 def test_only_its_own_last_two_environments_stay_and_none_at_the_end():
     build.prepare(CELLS[0]).release()
-    bench = TemporaryEnvs(Options(reruns=0))
+    envs = TemporaryEnvs(Options(reruns=0))
     for cell in CELLS:
-        bench.run(plan.tasks([samples.repro()], [cell], ["bug"]))
+        envs.run(plan.tasks([samples.repro()], [cell], ["bug"]))
     assert on_disk() == ["torch0", "torch3", "torch4"]
-    bench.close()
+    envs.close()
     assert on_disk() == ["torch0"]
-    assert [name for name, _ in cache_folder.downloads()] == ["torch-0.0"]
+    assert not samples.downloads()

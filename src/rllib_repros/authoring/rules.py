@@ -5,15 +5,15 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 from urllib.parse import urlsplit
 
-from rllib_repros import paths
-from rllib_repros.corpus import catalog, description, diff, outline, pattern_words
-from rllib_repros.corpus.headers import VARIANTS, Signature
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from rllib_repros.corpus import description, diff, outline, pattern_words, patterns
+from rllib_repros.corpus.headers import DEFAULT_TIMEOUT, VARIANTS, Signature
 from rllib_repros.corpus.repro import Repro, is_main_block
-from rllib_repros.errors import InputError
-from rllib_repros.results.measurements import Measurements
 
 _OURS = ("rllib_repros", "repros", "fixtures", "conftest")
 # A setting that a main block turns off, since Ray reads its variable only at import.
@@ -33,14 +33,6 @@ _ANY_ERRORS = (
 class Problem:
     message: str
     line: int | None = None
-
-
-@dataclass(frozen=True)
-class Checked:
-    repro: str
-    path: str
-    measured: bool
-    problems: tuple[Problem, ...]
 
 
 def _sources(repro: Repro) -> Iterator[Problem]:
@@ -119,14 +111,15 @@ def _imports(repro: Repro) -> Iterator[Problem]:
 
 
 def _patches(repro: Repro) -> Iterator[Problem]:
-    """Only `bug()` is barred from changing upstream: a patch can be an honest workaround."""
+    """Find assignments into upstream code. One that only `fixed()` reaches is a workaround."""
     upstream = {
         name
         for path, name, _ in _imported(repro)
         if path.partition(".")[0] not in sys.stdlib_module_names
     }
     workaround = set(outline.reached(repro, "fixed")) - set(outline.reached(repro, "bug"))
-    for node in (n for top in repro.tree.body if top not in workaround for n in ast.walk(top)):
+    others = [top for top in repro.tree.body if top not in workaround]
+    for node in chain.from_iterable(map(ast.walk, others)):
         if isinstance(node, ast.Attribute) and node.attr == _UV_HOOK:
             continue
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
@@ -143,7 +136,7 @@ def _looseness(repro: Repro) -> Iterator[Problem]:
     for signature in repro.header.failure:
         if (pattern := signature.match) is None:
             continue
-        if sum(bool(re.search(pattern, text)) for text in _ANY_ERRORS) > len(_ANY_ERRORS) / 2:
+        if sum(patterns.is_found(pattern, text) for text in _ANY_ERRORS) > len(_ANY_ERRORS) / 2:
             yield Problem(f"match = {pattern!r} is too loose: it fits almost any error")
         elif not all(pattern_words.of(pattern)) and not signature.where:
             yield Problem(f"match = {pattern!r} is too loose: with no words, it needs a `where`")
@@ -164,10 +157,10 @@ def _says(signature: Signature, text: str) -> bool:
     said, pattern = set(pattern_words.words(text)), signature.match or ""
     spelled = any(wording and said.issuperset(wording) for wording in pattern_words.of(pattern))
     # A KeyError shows its key in quotes.
-    return spelled or any(re.search(pattern, form) for form in (text, repr(text)))
+    return spelled or any(patterns.is_found(pattern, form) for form in (text, repr(text)))
 
 
-def _forgeries(repro: Repro, signature: Signature) -> Iterator[Problem]:
+def _self_raised(repro: Repro, signature: Signature) -> Iterator[Problem]:
     name = (signature.raises or "").rpartition(".")[2]
     known = outline.definitions(repro)
     for node in ast.walk(repro.tree):
@@ -206,27 +199,46 @@ def _origins(repro: Repro) -> Iterator[Problem]:
         if repro.is_silent(signature):
             yield from _shared_check(repro, signature)
         elif signature.raises:
-            yield from _forgeries(repro, signature)
+            yield from _self_raised(repro, signature)
 
 
 _RULES = (_sources, _docstring, _unfinished, _variants, _imports, _patches, _looseness, _origins)
 
 
 def problems(repro: Repro) -> list[Problem]:
-    return list(dict.fromkeys(problem for rule in _RULES for problem in rule(repro)))
+    found: list[Problem] = []
+    for rule in _RULES:
+        found += rule(repro)
+    return list(dict.fromkeys(found))
 
 
-def check(path: Path, measurements: Measurements) -> Checked:
-    """A file outside the corpus has no measurements, even if it shares a slug."""
-    shown, measured = paths.shown(path), False
+def _uninstallable(repro: Repro) -> Iterator[Problem]:
+    for dependency in repro.script.dependencies:
+        try:
+            Requirement(dependency)
+        except InvalidRequirement:
+            yield Problem(f"dependencies: {dependency!r} is not a requirement, so `uv run` fails")
     try:
-        repro = catalog.load(path)
-        found = problems(repro)
-        if path.resolve().is_relative_to(paths.corpus().resolve()):
-            measured = measurements.of(repro) is not None
-            found += map(Problem, measurements.problems(repro))
-    except InputError as error:
-        place = re.match(rf"{re.escape(shown)}(?::(\d+))?: ", str(error))
-        line = int(place[1]) if place and place[1] else None
-        found = [Problem(str(error)[place.end() if place else 0 :], line)]
-    return Checked(path.stem, shown, measured, tuple(found))
+        SpecifierSet(repro.script.requires_python)
+    except InvalidSpecifier:
+        yield Problem(f"requires-python: {repro.script.requires_python!r} is not a specifier")
+
+
+def _unmatchable(repro: Repro) -> Iterator[Problem]:
+    timeout = repro.header.timeout or DEFAULT_TIMEOUT
+    for signature in repro.header.failure:
+        if signature.hangs_after and signature.hangs_after >= timeout:
+            yield Problem(
+                f"hangs_after = {signature.hangs_after:g} is never reached, as the timeout is "
+                f"{timeout:g} s: lower it, or raise `timeout`"
+            )
+        if signature.match and patterns.can_backtrack(signature.match):
+            yield Problem(
+                f"match = {signature.match!r} can backtrack for an exponential time. "
+                f"{patterns.BACKTRACKING_ADVICE}"
+            )
+
+
+def warnings(repro: Repro) -> list[Problem]:
+    """Apply the rules that release cfa0666 lacked. A user's file that passed it must still pass."""
+    return [*_uninstallable(repro), *_unmatchable(repro)]

@@ -1,4 +1,4 @@
-"""Start a repro: where it goes, a signature drafted from a traceback, and its first text."""
+"""Start a repro: choose its path, and write its first text."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from packaging.version import Version
 from rllib_repros import paths, storage, templating
 from rllib_repros.authoring import script_header
 from rllib_repros.corpus import catalog
+from rllib_repros.corpus.header_edits import toml_string
 from rllib_repros.corpus.headers import Signature
 from rllib_repros.errors import InputError
 
@@ -51,6 +52,6 @@ def write(
         ray=number,
         sources=script_header.array("sources", sources),
         signature=signature or _UNKNOWN,
-        quoted=script_header.quoted,
+        quoted=toml_string,
     )
     storage.write(path, source)

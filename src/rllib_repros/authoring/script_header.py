@@ -1,6 +1,5 @@
 """The lines of a header that give `uv run` the reporter's environment."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -8,23 +7,18 @@ from datetime import date
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from rllib_repros.corpus.header_edits import toml_string
 from rllib_repros.envs import locks
 from rllib_repros.envs.matrix_file import Entry, Matrix, Recipe
 
 _WIDTH = 100
 
 
-def quoted(text: str) -> str:
-    """A TOML string. A regular expression reads better in the form that has no escapes."""
-    literal = "\\" in text and "'" not in text and text.isprintable()
-    return f"'{text}'" if literal else json.dumps(text, ensure_ascii=False)
-
-
 def array(key: str, items: Sequence[str]) -> list[str]:
-    line = f"# {key} = [{', '.join(map(quoted, items))}]"
+    line = f"# {key} = [{', '.join(map(toml_string, items))}]"
     if len(line) <= _WIDTH:
         return [line]
-    return [f"# {key} = [", *(f"#     {quoted(item)}," for item in items), "# ]"]
+    return [f"# {key} = [", *(f"#     {toml_string(item)}," for item in items), "# ]"]
 
 
 def _name(requirement: str) -> str:

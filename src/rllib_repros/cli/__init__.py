@@ -6,12 +6,14 @@ import gc
 import os
 import signal
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+from rllib_repros import console
 from rllib_repros.cli import reference, running, upstream
-from rllib_repros.errors import InputError, SetupError, Status
+from rllib_repros.cli.common import Verbose
+from rllib_repros.errors import TOO_DEEP, InputError, SetupError, Status
 
 app = typer.Typer(
     help="Reproduce Ray RLlib failures, prove their fixes, and look them up.",
@@ -25,10 +27,29 @@ for group in (running, reference, upstream):
     app.add_typer(group.app)
 
 
-def _fail(message: object, status: Status) -> NoReturn:
-    from rllib_repros.console import defused
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
 
-    print(defused(f"error: {message}"), file=sys.stderr)
+        print(f"rllib-repros {metadata.version('rllib-repros')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+    verbose: Verbose = False,
+) -> None:
+    """Each of these options acts in its own callback."""
+
+
+def _fail(message: object, status: Status) -> NoReturn:
+    console.say(f"error: {message}")
     sys.exit(status)
 
 
@@ -46,7 +67,12 @@ def main() -> None:
         _fail(error, Status.BAD_INPUT)
     except SetupError as error:
         _fail(error, Status.UNMEASURED)
+    except RecursionError:
+        _fail(f"The input cannot be read: {TOO_DEEP}.", Status.BAD_INPUT)
     except OSError as error:
-        full = " `rllib-repros clean` frees our part of the disk." * (error.errno == errno.ENOSPC)
-        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        _fail(f"{place}{error.strerror or error}.{full}", Status.UNMEASURED)
+        message = f"{error.strerror or error}."
+        if error.filename:
+            message = f"{os.fsdecode(error.filename)}: {message}"
+        if error.errno == errno.ENOSPC:
+            message += " `rllib-repros clean` frees our part of the disk."
+        _fail(message, Status.UNMEASURED)

@@ -3,16 +3,20 @@
 import math
 import os
 import sys
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from rllib_repros import storage
+from rllib_repros import console, storage
 from rllib_repros.errors import InputError, Status
 
+if TYPE_CHECKING:
+    from rllib_repros.run.options import Options
 
-def _positive(value: float | None) -> float | None:
+
+def positive(value: float | None) -> float | None:
     if value is not None and not (value > 0 and math.isfinite(value)):
         raise typer.BadParameter("must be a number above 0")
     return value
@@ -32,6 +36,22 @@ def _writable(value: str | None) -> str | None:
     return value
 
 
+def _show_uv_output(wanted: bool) -> bool:
+    if wanted:
+        import logging
+
+        logger = logging.getLogger("rllib_repros")
+        logger.setLevel(logging.DEBUG)
+        logger.handlers = [logging.StreamHandler()]
+    return wanted
+
+
+class LaunchChoice(StrEnum):
+    auto = "auto"
+    fork = "fork"
+    spawn = "spawn"
+
+
 Repros = Annotated[
     list[str] | None,
     typer.Argument(metavar="[REPRO]...", help="Slugs, topics or paths. Default: all."),
@@ -48,14 +68,28 @@ Markdown = Annotated[
 ]
 Timeout = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", callback=_positive, help="Per variant. Default: 120."),
+    typer.Option(metavar="SECONDS", callback=positive, help="Per variant. Default: 120."),
 ]
 Memory = Annotated[
     float | None,
-    typer.Option(metavar="GIB", callback=_positive, help="Per variant. Default: 2.25 on CPU."),
+    typer.Option(metavar="GIB", callback=positive, help="Per variant. Default: 2.25 on CPU."),
 ]
 Jobs = Annotated[
-    int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Variants to run at once.")
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        min=1,
+        metavar="N",
+        help="Variants at once. Default: by cores and free memory.",
+    ),
+]
+LaunchMethod = Annotated[
+    LaunchChoice,
+    typer.Option("--launch", help="auto forks, and spawns where forks fail the test training run."),
+]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", callback=_show_uv_output, help="Show uv's output.")
 ]
 TorchIndex = Annotated[
     str | None,
@@ -66,13 +100,29 @@ TorchIndex = Annotated[
     ),
 ]
 
-# More jobs are faster on more cores, but each may take over 3 GB.
-DEFAULT_JOBS = min(2, os.cpu_count() or 1)
+
+def run_options(
+    *,
+    jobs: int | None,
+    memory: float | None,
+    launch: LaunchChoice,
+    on_gpu: bool = False,
+    **others: Any,
+) -> "Options":
+    """Return the options of a run. `others` are further fields of `Options`."""
+    from rllib_repros.run import jobs as job_count
+    from rllib_repros.run.options import Launch, Options
+
+    jobs = jobs or job_count.default(memory, on_gpu=on_gpu)
+    return Options(jobs=jobs, memory_gib=memory, launch=Launch(launch), **others)
 
 
 def finish(text: str, document: object, json: str | None, status: int = Status.OK) -> NoReturn:
     """Print the report and write the JSON, which has standard output to itself with `-`."""
-    print(text, file=sys.stderr if json == "-" else sys.stdout, flush=True)
+    if json == "-":
+        console.say(text)
+    else:
+        console.show(text)
     if json is not None:
         data = storage.as_json(document)
         if json == "-":

@@ -1,19 +1,15 @@
 """Commands that look repros up, check them and start new ones. None of them needs Ray."""
 
-import os
-import re
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from rllib_repros import console
 from rllib_repros.cli import common
 from rllib_repros.cli.common import Json, Repros, Tags
 from rllib_repros.errors import InputError, SetupError, Status
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 app = typer.Typer()
 
@@ -53,35 +49,31 @@ def show(
     from rllib_repros.results.versions import Versions
 
     chosen, known = catalog.select([repro]), Versions()
+    parts = [repro_text.show(each, known) for each in chosen]
+    if len(chosen) > 1:
+        names = ", ".join(each.slug for each in chosen)
+        parts.insert(0, console.wrap(f"{repro} has {len(chosen)} repros: {names}."))
+    text = console.join(parts, "\n\n\n")
     document = {"schema": 1, "repros": [repro_text.details(each, known) for each in chosen]}
-    common.finish("\n\n\n".join(repro_text.show(each, known) for each in chosen), document, json)
+    common.finish(text, document, json)
 
 
 @app.command()
-def check(repros: Repros = None, json: Json = None) -> None:
+def check(
+    repros: Repros = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Count warnings as problems.")] = False,
+    json: Json = None,
+) -> None:
     """Check repros against the format, and against what was measured. Nothing is run."""
-    from rllib_repros.authoring import rules
+    from rllib_repros.authoring.check import check
     from rllib_repros.corpus import catalog
     from rllib_repros.render import findings
     from rllib_repros.results.measurements import Measurements
 
     measurements = Measurements()
-    checked = [rules.check(path, measurements) for path in catalog.locate(repros or ())]
+    checked = [check(path, measurements, strict=strict) for path in catalog.locate(repros or ())]
     status = Status.UNEXPECTED if any(file.problems for file in checked) else Status.OK
     common.finish(findings.render(checked), {"schema": 1, "repros": checked}, json, status)
-
-
-def _pasted(arguments: list[str]) -> "Iterable[str]":
-    """Several words are the text itself, unless they name a file or look as if they should."""
-    from rllib_repros.explain import logs
-
-    if len(arguments) > 1 and all(map(os.path.isfile, arguments)):
-        return (block for file in arguments for block in logs.read(file))
-    given = " ".join(arguments)
-    like_path = re.fullmatch(r"[^\n:]*(?::[\\/][^\n:]*)?\.[A-Za-z]\w{1,3}|[./~]\S*/[^\n:]*", given)
-    if len(given.split()) > 1 and not like_path and not os.path.exists(given):
-        return [logs.clean(given)]
-    return logs.read(given or None)
 
 
 @app.command()
@@ -97,12 +89,15 @@ def explain(
 ) -> None:
     """Name the cause and the fix of a pasted error, a log or a symptom."""
     from rllib_repros.corpus import catalog
-    from rllib_repros.explain import matching
+    from rllib_repros.explain import logs, matching
     from rllib_repros.render import answers
     from rllib_repros.results.versions import Versions
 
     known = Versions()
-    answer = matching.Index(catalog.select(), known.measurements).explain(_pasted(file or []))
+    index = matching.Index(catalog.select(), known.measurements)
+    answer = index.explain(logs.from_arguments(file or []))
+    for repro in index.slow_patterns.values():
+        console.say(f"Left out {repro.slug}: its `match` is too slow. `check` says why.")
     details = [answers.match_details(match, known) for match in answer.matches] if json else []
     document = {"schema": 1, "matches": details}
     status = Status.OK if answer.matches else Status.UNEXPECTED
@@ -149,7 +144,7 @@ def new(
     """Start a repro, with the environment of a Ray release and a job that runs there."""
     import shlex
 
-    from rllib_repros import console, paths
+    from rllib_repros import paths
     from rllib_repros.authoring import scaffold, script_header
     from rllib_repros.envs import package_index
     from rllib_repros.explain import logs
@@ -174,20 +169,19 @@ def new(
         )
     scaffold.write(path, ray, header, kind=kind, sources=source or (), signature=signature)
     shown = shlex.quote(paths.shown(path))
-    print(f"Wrote {shown}. Fill in each TODO, then:")
-    print(f"  uv run {shown} bug\n  uv run {shown} fixed\n  rllib-repros check {shown}")
+    console.show(f"Wrote {shown}. Fill in each TODO, then:")
+    console.show(f"  uv run {shown} bug\n  uv run {shown} fixed\n  rllib-repros check {shown}")
 
 
 @app.command()
 def site(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Build the reference site. It works from the folder, with no server."""
     from rllib_repros.corpus import catalog
-    from rllib_repros.render import repro_text
     from rllib_repros.results.versions import Versions
     from rllib_repros.site import html_pages
 
     repros = catalog.select()
     html_pages.build(folder, repros, Versions())
-    print(
-        f"Wrote {folder / 'index.html'} and the pages of {repro_text.count(len(repros), 'repro')}."
+    console.show(
+        f"Wrote {folder / 'index.html'} and the pages of {console.count(len(repros), 'repro')}."
     )

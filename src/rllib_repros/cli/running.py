@@ -6,8 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rllib_repros import console
 from rllib_repros.cli import common
-from rllib_repros.cli.common import Jobs, Json, Memory, Repros, Tags, Timeout, TorchIndex
+from rllib_repros.cli.common import (
+    Jobs,
+    Json,
+    LaunchChoice,
+    LaunchMethod,
+    Memory,
+    Repros,
+    Tags,
+    Timeout,
+    TorchIndex,
+    Verbose,
+)
 
 if TYPE_CHECKING:
     from rllib_repros.corpus.headers import Variant
@@ -34,10 +46,13 @@ def _variants(chosen: _Variant | None) -> "list[Variant]":
     return [variant for variant in VARIANTS if chosen in (None, variant)]
 
 
-def _given(**options: object) -> list[str]:
-    """The options that a rerun must repeat."""
-    pairs = ((f"--{name.replace('_', '-')}", value) for name, value in options.items() if value)
-    return [str(word) for pair in pairs for word in pair]
+def _given(launch: LaunchChoice, **options: object) -> list[str]:
+    """Return the options that a rerun must repeat."""
+    words = [] if launch == LaunchChoice.auto else ["--launch", launch.value]
+    for name, value in options.items():
+        if value:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return words
 
 
 @app.command()
@@ -58,15 +73,16 @@ def matrix(
     torch_index: TorchIndex = None,
     timeout: Timeout = None,
     memory: Memory = None,
-    jobs: Jobs = common.DEFAULT_JOBS,
+    jobs: Jobs = None,
+    launch: LaunchMethod = LaunchChoice.auto,
+    verbose: Verbose = False,
     json: Json = None,
 ) -> None:
     """Run repros in the locked cells of matrix.toml."""
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import matrix_file
+    from rllib_repros.envs import machine, matrix_file
     from rllib_repros.render import line_progress, run_report
     from rllib_repros.run import plan, schedule
-    from rllib_repros.run.options import Options
 
     chosen = catalog.select(repros or (), tag or ())
     tasks, part = plan.in_matrix(chosen, matrix_file.load(), cell or (), _variants(variant)), None
@@ -76,11 +92,20 @@ def matrix(
         rows = [(t.cell.id, t.repro.slug, t.variant) for t in tasks if not t.skip_reason()]
         listed = [dict(zip(("cell", "repro", "variant"), row, strict=True)) for row in rows]
         common.finish("\n".join(map(" ".join, rows)), {"schema": 1, "tasks": listed}, json)
-    options = Options(
-        jobs, timeout, memory, fresh, torch_index=torch_index, require_gpu=require_gpu
+    options = common.run_options(
+        jobs=jobs,
+        memory=memory,
+        launch=launch,
+        on_gpu=any(task.cell.device == "cuda" for task in tasks) and machine.has_gpu(),
+        timeout=timeout,
+        fresh=fresh,
+        torch_index=torch_index,
+        require_gpu=require_gpu,
     )
     report = schedule.run(tasks, options, line_progress.LineProgress(), part)
-    front = ["matrix", *_given(timeout=timeout, memory=memory, torch_index=torch_index)]
+    front = ["matrix", *_given(launch, timeout=timeout, memory=memory, torch_index=torch_index)]
+    if require_gpu:
+        front.append("--require-gpu")
     common.finish(run_report.render(report, front), report, json, report.status)
 
 
@@ -95,32 +120,63 @@ def run(
     variant: OneVariant = None,
     timeout: Timeout = None,
     memory: Memory = None,
-    jobs: Jobs = common.DEFAULT_JOBS,
+    jobs: Jobs = None,
+    launch: LaunchMethod = LaunchChoice.auto,
+    verbose: Verbose = False,
     json: Json = None,
 ) -> None:
     """Run repros in an existing environment. Nothing is installed in it, or cached."""
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import pythons
-    from rllib_repros.errors import SetupError
+    from rllib_repros.envs import existing
     from rllib_repros.render import line_progress, run_report, upgrade_report
     from rllib_repros.run import plan, schedule
-    from rllib_repros.run.options import Options
 
     chosen = catalog.select(repros or (), tag or ())
-    cuda = device == _Device.cuda
-    cell = pythons.borrow(python, "cuda" if cuda else "cpu")
-    if "ray" not in cell.packages:
-        raise SetupError(
-            f"{cell.executable} has no Ray. Name an environment that has ray[rllib] with --python, "
-            "or let `rllib-repros matrix` build one."
-        )
+    on_gpu = device == _Device.cuda
+    cell = existing.borrow_with_ray(python, "cuda" if on_gpu else "cpu")
     tasks = plan.tasks(chosen, [cell], _variants(variant))
-    options = Options(jobs, timeout, memory, require_gpu=True)
+    options = common.run_options(
+        jobs=jobs, memory=memory, launch=launch, on_gpu=on_gpu, timeout=timeout, require_gpu=True
+    )
     report = schedule.run(tasks, options, line_progress.LineProgress())
-    given = _given(python=cell.executable, device=cuda and "cuda", timeout=timeout, memory=memory)
+    given = _given(launch, python=cell.executable, timeout=timeout, memory=memory)
+    if on_gpu:
+        given += ["--device", "cuda"]
     grid = run_report.render(report, ["run", *given])
     text = f"{grid}\n\n{upgrade_report.affecting(chosen, report)}"
     common.finish(text, report, json, report.status)
+
+
+@app.command()
+def alone(
+    repros: Repros = None,
+    tag: Tags = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run one part of N.")] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", callback=common.positive, help="Per run. Default: 400."),
+    ] = None,
+    jobs: Jobs = None,
+    verbose: Verbose = False,
+    json: Json = None,
+) -> None:
+    """Run each file with `uv run`, both variants, in the environment that its header names."""
+    from rllib_repros.corpus import catalog
+    from rllib_repros.render import alone_report
+    from rllib_repros.run import alone, plan
+    from rllib_repros.run import jobs as job_count
+
+    chosen = alone.in_download_order(catalog.select(repros or (), tag or ()))
+    if shard is not None:
+        index, count = plan.parse_shard(shard)
+        chosen = chosen[len(chosen) * (index - 1) // count : len(chosen) * index // count]
+    console.say(f"Running {console.count(len(chosen), 'repro')}. uv installs what each one names.")
+    runs = []
+    for run in alone.run(chosen, jobs=jobs or job_count.default(), timeout=timeout):
+        runs.append(run)
+        console.say(f"[{len(runs)}/{2 * len(chosen)}] {run.repro} {run.variant}: {run.outcome}")
+    report = alone.Report(runs=tuple(runs))
+    common.finish(alone_report.render(report), report, json, report.status)
 
 
 @app.command()
@@ -139,14 +195,17 @@ def merge(
 @app.command()
 def lock(
     cell: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    verbose: Verbose = False,
 ) -> None:
     """Resolve the cells of matrix.toml again and rewrite their locks."""
     from rllib_repros import paths
     from rllib_repros.envs import locks, matrix_file
+    from rllib_repros.process import contained
 
     loaded = matrix_file.load()
+    contained.require_linux()
     for entry in loaded.choose(cell or ()):
-        print(paths.shown(locks.write(loaded, entry)))
+        console.show(paths.shown(locks.write(loaded, entry)))
 
 
 @app.command()
@@ -161,9 +220,8 @@ def clean(
 
     before = cache_folder.size(paths.cache())
     busy = [] if results else cleanup.drop_all()
-    for name in ("results", "logs"):
-        cache_folder.remove(paths.cache() / name)
+    cleanup.drop_results()
     freed = before - cache_folder.size(paths.cache())
-    print(f"Freed {cache_folder.gigabytes(freed)} in {paths.cache()}.")
+    console.show(f"Freed {cache_folder.gigabytes(freed)} in {paths.cache()}.")
     if busy:
-        print(f"Kept what a running command is using: {', '.join(busy)}.")
+        console.show(f"Kept what a running command is using: {', '.join(busy)}.")

@@ -9,8 +9,21 @@ from typing import Annotated
 
 import typer
 
+from rllib_repros import console
 from rllib_repros.cli import common
-from rllib_repros.cli.common import Jobs, Json, Markdown, Memory, Repros, Tags, Timeout, TorchIndex
+from rllib_repros.cli.common import (
+    Jobs,
+    Json,
+    LaunchChoice,
+    LaunchMethod,
+    Markdown,
+    Memory,
+    Repros,
+    Tags,
+    Timeout,
+    TorchIndex,
+    Verbose,
+)
 from rllib_repros.errors import InputError, Status
 
 app = typer.Typer()
@@ -50,16 +63,17 @@ def watch(
     torch_index: TorchIndex = None,
     timeout: Timeout = None,
     memory: Memory = None,
-    jobs: Jobs = common.DEFAULT_JOBS,
+    jobs: Jobs = None,
+    launch: LaunchMethod = LaunchChoice.auto,
+    verbose: Verbose = False,
     json: Json = None,
 ) -> None:
     """Run repros on the newest upstream releases and report what changed."""
     from rllib_repros import storage
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import matrix_file
+    from rllib_repros.envs import machine, matrix_file
     from rllib_repros.render import line_progress, watch_report
     from rllib_repros.results import reports
-    from rllib_repros.run.options import Options
     from rllib_repros.upstream import markdown as pages
     from rllib_repros.upstream import newest, watch
 
@@ -70,12 +84,17 @@ def watch(
         raise InputError("--as-of cannot replay nightly wheels. Name one with --ray-wheel.")
     if channel != _Channel.nightly and (ray_wheel or torch_nightly_index):
         raise InputError("--ray-wheel and --torch-nightly-index need --channel nightly.")
+    chosen = catalog.select(repros or (), tag or ())
+    machine.require_locked_platform()
+    options = common.run_options(
+        jobs=jobs, memory=memory, launch=launch, timeout=timeout, torch_index=torch_index
+    )
     report = watch.run(
-        catalog.select(repros or (), tag or ()),
+        chosen,
         matrix_file.load(),
         newest.Target(channel.value, day, ray_wheel, torch_nightly_index),
         reports.read(baseline) if baseline else None,
-        Options(jobs, timeout, memory, torch_index=torch_index),
+        options,
         line_progress.LineProgress(),
     )
     text = watch_report.render(report)
@@ -88,20 +107,22 @@ def watch(
 
 @app.command()
 def track(
-    file: Annotated[Path, typer.Argument(help="A report from `watch --json`.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Reports from `watch --json`.")
+    ],
     repository: Annotated[str, typer.Option(metavar="OWNER/NAME", envvar="GITHUB_REPOSITORY")],
     api: Annotated[str, typer.Option(metavar="URL", envvar="GITHUB_API_URL")],
 ) -> None:
-    """Keep one GitHub issue per change in a watch's report. It needs GITHUB_TOKEN."""
+    """Keep one GitHub issue per cause in a watch's reports. It needs GITHUB_TOKEN."""
     from rllib_repros.results import reports
-    from rllib_repros.upstream import tracking
+    from rllib_repros.upstream import github, tracking
     from rllib_repros.upstream.changes import WatchReport
 
     if not (token := os.environ.get("GITHUB_TOKEN")):
         raise InputError("Set GITHUB_TOKEN to a token that may write issues.")
-    report = reports.read_as(file, WatchReport)
-    for line in tracking.sync(report, tracking.Issues(api, repository, token)):
-        print(line)
+    watched = [reports.read_as(file, WatchReport) for file in files]
+    for line in tracking.sync_all(watched, github.Issues(api, repository, token)):
+        console.show(line)
 
 
 @app.command()
@@ -127,16 +148,18 @@ def bisect(
     torch_index: TorchIndex = None,
     timeout: Timeout = None,
     memory: Memory = None,
-    jobs: Jobs = common.DEFAULT_JOBS,
+    jobs: Jobs = None,
+    launch: LaunchMethod = LaunchChoice.auto,
+    verbose: Verbose = False,
     json: Json = None,
 ) -> None:
     """Find the releases at which the outcome of bug(), or of a plain script, changes."""
     from contextlib import closing
 
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import cells, matrix_file
+    from rllib_repros.envs import cells, machine, matrix_file
     from rllib_repros.render import bisect_report, line_progress
-    from rllib_repros.run.options import Options
+    from rllib_repros.run.jobs import for_releases
     from rllib_repros.upstream import bisect, scripts, temporary_envs
 
     if scripts.is_plain(Path(repro)):
@@ -152,10 +175,20 @@ def bisect(
     question = bisect.Question(
         chosen[0], package.lower(), first, last, full, ray, python, torch, tuple(extras or ())
     )
-    options = Options(jobs, timeout, memory, fresh, reruns=0, torch_index=torch_index, by_code=True)
-    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as bench:
+    machine.require_locked_platform()
+    options = common.run_options(
+        jobs=jobs or for_releases(memory),
+        memory=memory,
+        launch=launch,
+        timeout=timeout,
+        fresh=fresh,
+        reruns=0,
+        torch_index=torch_index,
+        by_code=True,
+    )
+    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as envs:
         answer = bisect.answer(
-            question, matrix_file.load(), bench, line_progress.LineProgress().note
+            question, matrix_file.load(), envs, line_progress.LineProgress().note
         )
     common.finish(bisect_report.render(answer), answer, json, answer.status)
 
@@ -170,24 +203,28 @@ def sweep(
         typer.Option(metavar="ID", help="Measure in this cell of the matrix, not in the releases."),
     ] = None,
     lines: Annotated[bool, typer.Option(help="Run the last patch of each minor line.")] = True,
-    edges: Annotated[bool, typer.Option(help="Find the exact patch at each change.")] = True,
+    edges: Annotated[
+        bool, typer.Option(help="Find the exact patch at each change, and confirm it spawned.")
+    ] = True,
     fresh: Fresh = False,
     keep: Keep = False,
     torch_index: TorchIndex = None,
     timeout: Timeout = None,
     memory: Memory = None,
-    jobs: Jobs = common.DEFAULT_JOBS,
+    jobs: Jobs = None,
+    launch: LaunchMethod = LaunchChoice.auto,
+    verbose: Verbose = False,
     json: Json = None,
 ) -> None:
     """Measure repros on every minor line of Ray, into measurements/. It resumes by itself."""
     from contextlib import closing
 
-    from rllib_repros import console, paths
+    from rllib_repros import paths
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import cells, matrix_file
+    from rllib_repros.envs import cells, machine, matrix_file
     from rllib_repros.render import line_progress
     from rllib_repros.results.measurements import Measurements
-    from rllib_repros.run.options import Options
+    from rllib_repros.run.jobs import for_releases
     from rllib_repros.upstream import releases, temporary_envs
     from rllib_repros.upstream import sweep as sweeper
 
@@ -197,9 +234,19 @@ def sweep(
     if outside := [repro for repro in chosen if not repro.path.is_relative_to(paths.corpus())]:
         raise InputError(f"{outside[0].path} is not in the corpus. Try `rllib-repros bisect`.")
     span = cells.version(first or "0"), cells.version(last or "9999")
-    options = Options(jobs, timeout, memory, fresh, reruns=0, torch_index=torch_index, by_code=True)
-    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as bench:
-        work = sweeper.Sweep(chosen, matrix, bench, store, line_progress.LineProgress().note)
+    machine.require_locked_platform()
+    options = common.run_options(
+        jobs=jobs or for_releases(memory),
+        memory=memory,
+        launch=launch,
+        timeout=timeout,
+        fresh=fresh,
+        reruns=0,
+        torch_index=torch_index,
+        by_code=True,
+    )
+    with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as envs:
+        work = sweeper.Sweep(chosen, matrix, envs, store, line_progress.LineProgress().note)
         if cell:
             work.cells(matrix.choose(cell))
         else:
@@ -210,8 +257,12 @@ def sweep(
             work.lines(sweeper.last_patches(numbers) if lines else [])
             if edges:
                 work.edges(numbers)
-    problems = [f"{repro.slug}: {text}" for repro in chosen for text in store.problems(repro)]
+    problems = []
+    for repro in chosen:
+        problems += [f"{repro.slug}: {text}" for text in store.problems(repro)]
     remarks = [*problems, *(f"Not measured in {name}: {why}" for name, why in work.failed.items())]
+    for warning in envs.warnings:
+        console.say(console.wrap(f"Warning: {warning}"))
     text = "\n".join(console.wrap(line, rest="  ") for line in remarks)
     status = Status.UNEXPECTED if problems else Status.UNMEASURED if work.failed else Status.OK
     document = {"schema": 1, "problems": problems, "failed": work.failed}

@@ -1,5 +1,6 @@
 """Find repro files and read them as text. They are never imported."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -25,32 +26,51 @@ def files(folder: Path | None = None) -> list[Path]:
     """The repro files in and directly below a folder, by default the corpus."""
     folder = folder or paths.corpus()
     found = [*folder.glob("*.py"), *folder.glob("*/*.py")]
-    return sorted(p for p in found if not p.name.startswith(("_", ".")) and p.stem != "conftest")
+    return sorted(filter(_is_repro_name, found))
+
+
+def _is_repro_name(path: Path) -> bool:
+    return not path.name.startswith(("_", ".")) and path.stem != "conftest"
 
 
 def _resolve(name: str, corpus: Sequence[Path]) -> list[Path]:
+    """Return the files that one slug, topic, `topic/slug` or path stands for."""
     if named := [path for path in corpus if name in (path.stem, path.parent.name)]:
         return named
-    path = Path(name)
-    if path.is_file():
-        return [path.resolve()]
-    if name and path.is_dir():
-        return files(path.resolve())
-    if named := [other for other in corpus if name == other.name]:
+    given = Path(name)
+    if os.path.isfile(name):
+        return [given.resolve()]
+    if os.path.isdir(name):
+        return files(given.resolve())
+    # Outside a checkout, these are still the names that the docs and the site show.
+    parts = Path(name.removesuffix(".py")).parts
+    if parts[:1] == ("repros",):
+        parts = parts[1:]
+    named = []
+    for path in corpus:
+        if parts in ((path.stem,), (path.parent.name,), (path.parent.name, path.stem)):
+            named.append(path)
+    if named:
         return named
-    if "/" in name:
-        raise InputError(f"{name}: no such file. {unknown('repro', path.stem, _names(corpus))}")
-    raise unknown("repro or topic", name, _names(corpus))
+    if "/" not in name:
+        raise unknown("repro or topic", name, _names(corpus))
+    full_names = [f"{path.parent.name}/{path.stem}" for path in corpus]
+    raise InputError(f"{name}: no such file. {unknown('repro', '/'.join(parts[-2:]), full_names)}")
 
 
 def _names(corpus: Iterable[Path]) -> set[str]:
-    return {name for path in corpus for name in (path.stem, path.parent.name)}
+    names: set[str] = set()
+    for path in corpus:
+        names |= {path.stem, path.parent.name}
+    return names
 
 
 def locate(names: Sequence[str] = ()) -> list[Path]:
     """The files that slugs, topics and paths stand for. No name means the whole corpus."""
     corpus = files()
-    chosen = [path for name in names for path in _resolve(name, corpus)] if names else corpus
+    chosen = [] if names else corpus
+    for name in names:
+        chosen += _resolve(name, corpus)
     by_slug: dict[str, Path] = {}
     for path in chosen:
         if (first := by_slug.setdefault(path.stem, path)) != path:
@@ -70,8 +90,12 @@ def _whole_corpus() -> list[Repro]:
 
 def select(names: Sequence[str] = (), tags: Sequence[str] = ()) -> list[Repro]:
     repros = [load(path) for path in locate(names)] if names else _whole_corpus()
-    known = {tag for repro in repros for tag in repro.header.tags}
+    if not tags:
+        return repros
+    known: set[str] = set()
+    for repro in repros:
+        known.update(repro.header.tags)
     for tag in tags:
         if tag not in known:
             raise unknown("tag", tag, known)
-    return [repro for repro in repros if not tags or set(tags) & set(repro.header.tags)]
+    return [repro for repro in repros if set(tags) & set(repro.header.tags)]

@@ -1,4 +1,4 @@
-"""The symptom, cause and fix that a repro's docstring tells."""
+"""The symptom, cause and fix that a repro's docstring gives."""
 
 import re
 from dataclasses import dataclass

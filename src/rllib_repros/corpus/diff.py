@@ -3,14 +3,16 @@
 import ast
 import difflib
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from rllib_repros.corpus import outline
 from rllib_repros.corpus.headers import VARIANTS, Variant
 from rllib_repros.corpus.repro import Repro
 
 _CONTEXT = 4
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,16 @@ class Line:
 
     def __str__(self) -> str:
         return "      ..." if self.mark == "@" else f"{self.mark} {self.text}".rstrip()
+
+
+def _separated(blocks: Iterable[list[_Item]], gap: _Item) -> list[_Item]:
+    """Join blocks of lines, with `gap` between each two."""
+    lines: list[_Item] = []
+    for block in blocks:
+        if lines:
+            lines.append(gap)
+        lines += block
+    return lines
 
 
 def _source(repro: Repro, node: ast.stmt) -> list[str]:
@@ -43,7 +55,7 @@ def _preamble(repro: Repro, variant: Variant, other: Variant) -> list[str]:
     blocks = [[f"# requires {pin}" for pin in pins]] if pins else []
     shared = {outline.definitions(repro).get(variant), *outline.reached(repro, other)}
     blocks += (_source(repro, n) for n in outline.reached(repro, variant) if n not in shared)
-    return [line for block in blocks for line in (*block, "")][:-1]
+    return _separated(blocks, "")
 
 
 def _bodies(repro: Repro) -> tuple[list[str], list[str]]:
@@ -95,7 +107,7 @@ def _uses(function: ast.FunctionDef, names: set[str]) -> set[int]:
 
 
 def _switches(repro: Repro) -> list[Line]:
-    """`resume(reapply=True)` teaches nothing without the shared lines that the flag switches."""
+    """Return the shared lines that use a literal in which the variants differ, such as a flag."""
     source, lines = repro.source.split("\n"), list[Line]()
     bug, fixed = map(outline.definitions(repro).get, VARIANTS)
     for function in repro.tree.body:
@@ -115,4 +127,4 @@ def lesson(repro: Repro) -> list[Line]:
     """What each variant alone defines, where shared code uses what they pass, then their bodies."""
     own = _compared(_preamble(repro, "bug", "fixed"), _preamble(repro, "fixed", "bug"))
     parts = filter(None, (own, _switches(repro), _compared(*_bodies(repro))))
-    return [line for part in parts for line in (*part, Line(" ", ""))][:-1]
+    return _separated(parts, Line(" ", ""))

@@ -16,7 +16,7 @@ _Entries = dict[str, tuple[Header, Script]]
 
 
 class HeaderCache:
-    """An entry holds for one text and one parser. A cache that cannot be used only costs time."""
+    """Parsed headers, keyed by the file's text and the parser's code. Failures only cost time."""
 
     def __init__(self) -> None:
         self._path = paths.cache() / "results" / "headers.json"
@@ -26,7 +26,7 @@ class HeaderCache:
         self._used: _Entries = {}
         try:
             self._stored = msgspec.json.decode(self._path.read_bytes(), type=_Entries)
-        except (OSError, ValueError, msgspec.DecodeError):
+        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
             self._stored = {}
 
     def parse(self, source: str) -> tuple[Header, Script]:

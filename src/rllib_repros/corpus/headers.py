@@ -8,14 +8,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rllib_repros.corpus import conditions
-from rllib_repros.errors import InputError, unknown
+from rllib_repros.errors import TOO_DEEP, InputError, unknown
 
 Variant = Literal["bug", "fixed"]
 Kind = Literal["usage", "defect", "dependency"]
 VARIANTS: tuple[Variant, ...] = ("bug", "fixed")
 
+DEFAULT_TIMEOUT = 120.0
+
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
-_BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.M)
+BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.M)
 _WHERE = re.compile(r"[\w./-]+\.pyx?(:[\w<>.]+)?")
 _PIN = re.compile(r"(\w[\w.-]*) *(== *[\w.!+]+)")
 _CLASS = re.compile(r"[A-Za-z_][\w.]*(\(\w+\))?")
@@ -32,7 +34,7 @@ class Signature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def key(self) -> str:
-        """Names what counts as this failure, wherever it is expected."""
+        """A digest of all but `when`, which names the signature in reports and measurements."""
         parts = repr((self.raises, self.match, self.where, self.hangs_after))
         return hashlib.sha256(parts.encode()).hexdigest()[:8]
 
@@ -40,7 +42,8 @@ class Signature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         place = f" in {self.where}" if self.where else ""
         if self.hangs_after:
             return f"a hang of {self.hangs_after:g} s{place}"
-        return f"{self.raises}{f' matching /{self.match}/' if self.match else ''}{place}"
+        message = f" matching /{self.match}/" if self.match else ""
+        return f"{self.raises}{message}{place}"
 
 
 class Pins(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -75,7 +78,7 @@ def _bad(key: str, cause: str) -> InputError:
 
 
 def _table(source: str) -> dict[str, Any]:
-    found = _BLOCK.search(source)
+    found = BLOCK.search(source)
     if not found:
         raise InputError(
             "no header: expected comment lines from `# /// script` to `# ///`, with none between "
@@ -90,6 +93,8 @@ def _table(source: str) -> dict[str, Any]:
         number = re.search(r"at line (\d+)", str(error))
         line = source.split("\n")[int(number[1]) - 1].lstrip("# ") if number else ""
         raise InputError(f"the header is not valid TOML: {error}: {line}") from None
+    except RecursionError:
+        raise InputError(f"the header cannot be read: {TOO_DEEP}") from None
 
 
 def explain_invalid(error: msgspec.ValidationError, root: str, known: list[str]) -> InputError:
@@ -129,7 +134,7 @@ def _check_signature(key: str, signature: Signature) -> None:
         raise _bad(f"{key}.match", "this key is required; for an error with no message use '^$'")
     try:
         re.compile(signature.match)
-    except re.error as error:
+    except (re.error, RecursionError, OverflowError) as error:
         raise _bad(f"{key}.match", f"not a regular expression: {error}") from None
 
 

@@ -15,7 +15,11 @@ def _names(node: ast.stmt) -> list[str]:
 
 
 def definitions(repro: Repro) -> dict[str, ast.stmt]:
-    return {name: node for node in repro.tree.body for name in _names(node)}
+    found = {}
+    for node in repro.tree.body:
+        for name in _names(node):
+            found[name] = node
+    return found
 
 
 def reached(repro: Repro, start: str) -> list[ast.stmt]:

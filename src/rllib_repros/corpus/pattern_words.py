@@ -45,7 +45,9 @@ def of(pattern: str) -> tuple[tuple[str, ...], ...]:
             break
         text = waiting.pop()
         if group := _GROUP.search(text):
-            choices = [*group[1].split("|"), *[""] * bool(group[2])]
+            choices = group[1].split("|")
+            if group[2]:
+                choices.append("")
             waiting += (text[: group.start()] + c + text[group.end() :] for c in reversed(choices))
         else:
             found[tuple(words(text))] = None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rllib_repros import paths
 from rllib_repros.corpus.headers import Header, Script, Signature, Variant
-from rllib_repros.errors import InputError
+from rllib_repros.errors import TOO_DEEP, InputError
 from rllib_repros.storage import digest
 
 _DOCSTRING = re.compile(r'''\A(?:[ \t]*(?:#.*)?\n)*[rR]?("""|\'\'\')((?s:.*?))\1''')
@@ -54,6 +54,12 @@ class Repro:
         return self.path.parent.name
 
     @cached_property
+    def real_folders(self) -> frozenset[Path]:
+        """The folders that the file is in, at any depth, with links resolved."""
+        folder = self.path.parent.resolve()
+        return frozenset([folder, *folder.parents, self.path.parent.parent.resolve()])
+
+    @cached_property
     def docstring(self) -> str:
         found = _DOCSTRING.match(self.source)
         return inspect.cleandoc(found[2]) if found else ""
@@ -65,7 +71,10 @@ class Repro:
     def reported(self, package: str) -> str | None:
         """The version to which the header pins a package of the reporter's environment."""
         pattern = re.compile(rf"{re.escape(package)}(?:\[.*\])?\s*==\s*([\w.+]+)$", re.I)
-        return next((m[1] for pin in self.script.dependencies if (m := pattern.match(pin))), None)
+        for requirement in self.script.dependencies:
+            if found := pattern.match(requirement):
+                return found[1]
+        return None
 
     def is_silent(self, signature: Signature) -> bool:
         """Whether only the repro's own check shows this failure: upstream raises nothing."""
@@ -87,14 +96,19 @@ class Repro:
         try:
             return ast.parse(self.source)
         except SyntaxError as error:
-            raise InputError(f"{paths.shown(self.path)}:{error.lineno}: {error.msg}") from None
+            place = f"{paths.shown(self.path)}:{error.lineno or 1}"
+            raise InputError(f"{place}: {error.msg}") from None
+        except ValueError as error:
+            raise InputError(f"{paths.shown(self.path)}: {error}") from None
+        except (RecursionError, MemoryError):
+            raise InputError(f"{paths.shown(self.path)}: {TOO_DEEP}") from None
 
     @cached_property
     def code_digest(self) -> str:
-        """Changes with what the variants do, not with comments, layout or docstrings."""
+        """A digest of what the variants do. Comments, layout and docstrings do not count."""
         return digest(_shape(self.tree), self.pins("bug"), self.pins("fixed"), self.header.timeout)
 
     @cached_property
     def signature_digest(self) -> str:
-        """Changes with what counts as the failure, not with where it is expected."""
+        """A digest of the signatures, without their `when`."""
         return digest(sorted({signature.key for signature in self.header.failure}))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -9,23 +10,29 @@ def _packages(site: Path) -> set[str]:
     return {info.name for info in site.glob("*.dist-info")}
 
 
-def borrow(folder: Path) -> None:
-    """Link in the bytecode of each source file that a sibling environment shares with this one."""
-    (site,) = folder.glob("lib/*/site-packages")
-    ours = _packages(site)
-    proven = {marker.parent for marker in folder.parent.glob("*/canary-*")} - {folder}
-    siblings = (other / site.relative_to(folder) for other in proven)
-    donor = max(siblings, key=lambda other: len(ours & _packages(other)), default=None)
-    if donor is None:
-        return
+def _link_bytecode(donor: Path, site: Path) -> None:
     for root, _, names in os.walk(donor):
         theirs = Path(root)
         if theirs.name != "__pycache__":
             continue
-        here = site / theirs.relative_to(donor)
+        ours = site / theirs.relative_to(donor)
         for name in names:
             source = f"{name.partition('.')[0]}.py"
             with contextlib.suppress(OSError):
-                if (theirs.parent / source).samefile(here.parent / source):
-                    here.mkdir(exist_ok=True)
-                    (here / name).hardlink_to(theirs / name)
+                if (theirs.parent / source).samefile(ours.parent / source):
+                    ours.mkdir(exist_ok=True)
+                    (ours / name).hardlink_to(theirs / name)
+
+
+def borrow(folder: Path, donors: Iterable[Path] | None = None) -> None:
+    """Link in the bytecode of the source files that the most similar donor shares with `folder`.
+
+    By default the donors are the sibling environments that have run their canary.
+    """
+    if donors is None:
+        donors = {marker.parent for marker in folder.parent.glob("*/canary-*")} - {folder}
+    (site,) = folder.glob("lib/*/site-packages")
+    ours = _packages(site)
+    sites = [donor / site.relative_to(folder) for donor in donors]
+    if sites:
+        _link_bytecode(max(sites, key=lambda other: len(ours & _packages(other))), site)

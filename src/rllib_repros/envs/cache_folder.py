@@ -1,18 +1,18 @@
-"""The cache folder: its parts, its locks, and uv, which keeps its downloads there."""
+"""The parts of the cache folder, and the locks that runs share through it."""
 
 import contextlib
 import os
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from rllib_repros import paths
 from rllib_repros.errors import SetupError
+from rllib_repros.probe import files
 from rllib_repros.process import contained
 
 
 def part(name: str) -> Path:
+    """Return a folder of the cache, made if need be."""
     folder = paths.cache() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -24,24 +24,42 @@ def part(name: str) -> Path:
     return folder
 
 
+def uv_cache_name() -> str:
+    """Return the name of the folder with uv's downloads.
+
+    uv empties that folder whole, and a plain `uv` may be the user's own, as in `~/.cache`. Only a
+    cache from release cfa0666, which alone made `locks/downloads`, goes on using that name.
+    """
+    is_old_cache = (paths.cache() / "locks" / "downloads").exists()
+    return "uv" if is_old_cache else "rllib-repros-uv"
+
+
 def lock(name: str, *, shared: bool = False, wait: bool = True) -> IO[bytes]:
     """Hold a lock until the file is closed. The kernel frees it when a holder is killed."""
     contained.require_linux()
     import fcntl
 
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    if not wait:
+        mode |= fcntl.LOCK_NB
     file = (part("locks") / name).open("ab")
     try:
-        fcntl.flock(
-            file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
-        )
+        fcntl.flock(file, mode)
     except BaseException:
         file.close()
         raise
     return file
 
 
+def share(held: IO[bytes]) -> None:
+    """Turn an exclusive lock into a shared one."""
+    import fcntl
+
+    fcntl.flock(held, fcntl.LOCK_SH)
+
+
 def size(*folders: Path) -> int:
-    """Bytes on disk, counting a file with several links once."""
+    """Return the bytes on disk, counting a file with several links once."""
     seen: dict[int, int] = {}
     for folder in folders:
         for root, _, names in os.walk(folder):
@@ -52,14 +70,8 @@ def size(*folders: Path) -> int:
     return sum(seen.values())
 
 
-def downloads() -> Iterator[tuple[str, Path]]:
-    """Each wheel that uv has unpacked, as its `name-version` and its folder."""
-    for info in (paths.cache() / "uv").glob("archive-v*/*/*.dist-info"):
-        yield info.stem, info.parent
-
-
 def remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+    files.remove(folder)
 
 
 def gigabytes(count: float) -> str:

@@ -63,3 +63,8 @@ def version(text: str, what: str = "a version") -> Version:
         return Version(text)
     except InvalidVersion:
         raise InputError(f"{text!r} is not {what}; write it like 2.43.0") from None
+
+
+def minor_of(number: str) -> str:
+    """Return `3.12` for `3.12.4`."""
+    return ".".join(number.split(".")[:2])

@@ -50,9 +50,11 @@ def compile_pins(
     *,
     keep: Sequence[Pin] = (),
     force: Sequence[str] = (),
+    first_index: str | None = None,
 ) -> tuple[Pin, ...]:
-    """Resolve. `keep` holds unless a requirement rules it out; `force` overrules requirements.
+    """Resolve requirements to pins. `first_index` is asked before the user's indexes.
 
+    `keep` holds unless a requirement rules it out; `force` overrules requirements.
     What is required by address is left out, since a lock holds no addresses.
     """
     with tempfile.TemporaryDirectory() as folder:
@@ -66,6 +68,7 @@ def compile_pins(
             *("--python", str(pythons.find(python) or python)),
             f"--python-platform=x86_64-manylinux_2_{package_index.GLIBC_MINOR}",
             stdin=_lines(requirements),
+            env=uv_command.variables(first_index),
         )
         return parse_pins(_FROM_ADDRESS.sub("", output.read_text()))
 

@@ -1,4 +1,4 @@
-"""Cells, and `matrix.toml`, which lists them and says what each Ray release needs."""
+"""`matrix.toml`, which lists the cells and says what each Ray release needs."""
 
 import tomllib
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from packaging.version import Version
 from rllib_repros import paths
 from rllib_repros.corpus import conditions, headers
 from rllib_repros.envs.cells import Cell, Device, parse_pins, version
-from rllib_repros.errors import InputError, unknown
+from rllib_repros.errors import TOO_DEEP, InputError, unknown
 from rllib_repros.storage import read_source
 
 _Id = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][\w.+-]*$")]
@@ -81,8 +81,11 @@ class Matrix:
         raise InputError(f"{paths.shown(self.path)}: no [[era]] gives Python and Torch for {ray}")
 
     def needed(self, ray: str) -> tuple[str, ...]:
-        found = (n for n in self.needs if conditions.holds({"ray": n.ray}, {"ray": ray}))
-        return tuple(package for needs in found for package in needs.packages)
+        packages: tuple[str, ...] = ()
+        for needs in self.needs:
+            if conditions.holds({"ray": needs.ray}, {"ray": ray}):
+                packages += needs.packages
+        return packages
 
     def recipe(self, entry: Entry) -> Recipe:
         torch = entry.torch or self.era(entry.ray).torch
@@ -111,16 +114,17 @@ class Matrix:
 
     def choose(self, names: Sequence[str] = ()) -> list[Entry]:
         """The entries with these ids, in the file's order. No name means all."""
-        groups: dict[str, Sequence[Entry]] = {
-            "all": self.entries,
-            "newest": [self.newest],
-            **{d: [e for e in self.entries if e.device == d] for d in conditions.DEVICES},
-            **{entry.id: [entry] for entry in self.entries},
-        }
-        for name in names:
+        groups = {"all": list(self.entries), "newest": [self.newest], "cpu": [], "cuda": []}
+        for entry in self.entries:
+            groups[entry.device].append(entry)
+        for entry in self.entries:
+            groups[entry.id] = [entry]
+        chosen = []
+        for name in names or ["all"]:
             if name not in groups:
                 raise unknown("cell", name, [*groups, "own"])
-        return [e for e in self.entries if not names or any(e in groups[n] for n in names)]
+            chosen += groups[name]
+        return [entry for entry in self.entries if entry in chosen]
 
 
 def _validate(file: _File) -> None:
@@ -145,9 +149,13 @@ def load(path: Path | None = None) -> Matrix:
         try:
             file = msgspec.convert(tomllib.loads(text), _File)
         except msgspec.ValidationError as error:
-            known = [k for t in (_File, Entry, Needs) for k in t.__struct_encode_fields__]
+            known: list[str] = []
+            for table in (_File, Entry, Needs):
+                known += table.__struct_encode_fields__
             raise headers.explain_invalid(error, "", known) from None
         _validate(file)
     except (InputError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{paths.shown(path)}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{paths.shown(path)}: {TOO_DEEP}") from None
     return Matrix(path, file.cell, file.era, file.needs)

@@ -1,6 +1,5 @@
 """Releases, their dates and their wheels, from the package index."""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +11,8 @@ from packaging import tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
+from rllib_repros.envs import uv_settings
+from rllib_repros.envs.uv_settings import Index
 from rllib_repros.errors import SetupError
 
 # The oldest C library that locks are made for. Ubuntu 20.04 and RHEL 8 have it.
@@ -53,26 +54,52 @@ class Release:
     def day(self, python: str | None = None) -> date:
         """When the release came out, or its wheel for this Python, which may be later."""
         chosen = self.wheel(python) if python else None
-        days = [wheel.uploaded for wheel in ([chosen] if chosen else self.wheels) if wheel.uploaded]
+        wheels = (chosen,) if chosen else self.wheels
+        days = [wheel.uploaded for wheel in wheels if wheel.uploaded]
         if not days:
             raise SetupError(f"The package index gives no upload date for {self.version}.")
         return min(days)
 
 
-def _endpoint() -> str:
-    names = ("UV_DEFAULT_INDEX", "UV_INDEX_URL")
-    return next(filter(None, map(os.environ.get, names)), pypi_simple.PYPI_SIMPLE_ENDPOINT)
+def _page(name: str, index: Index) -> pypi_simple.ProjectPage | None:
+    if not index.url.startswith(("http://", "https://")):
+        raise SetupError(
+            f"The package index {index.url} is no web address, so it gives no release dates. "
+            "Only `matrix` and `run` work without them."
+        )
+    client = pypi_simple.PyPISimple(
+        index.url, auth=index.credentials(), accept=pypi_simple.ACCEPT_JSON_PREFERRED
+    )
+    try:
+        with client:
+            return client.get_project_page(name, timeout=60)
+    except pypi_simple.NoSuchProjectError:
+        return None
+    except (requests.RequestException, ValueError) as error:
+        raise SetupError(
+            f"The package index {index.url} could not be read for {name}: "
+            f"{describe_failure(error)}.{uv_settings.pip_hint()}"
+        ) from None
+
+
+def describe_failure(error: Exception) -> str:
+    """Say why a request failed. The error's own text is left out, as it may hold a password."""
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"it answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "no trusted connection could be made; REQUESTS_CA_BUNDLE names other certificates"
+    if isinstance(error, requests.Timeout):
+        return "it did not answer in time"
+    if isinstance(error, requests.ConnectionError):
+        return "it could not be reached"
+    return f"its address or its answer is not valid ({type(error).__name__})"
 
 
 @cache
-def _releases(name: str, endpoint: str) -> tuple[Release, ...]:
-    try:
-        with pypi_simple.PyPISimple(endpoint, accept=pypi_simple.ACCEPT_JSON_PREFERRED) as client:
-            page = client.get_project_page(name, timeout=60)
-    except pypi_simple.NoSuchProjectError:
+def _releases(name: str, index: Index) -> tuple[Release, ...]:
+    page = _page(name, index)
+    if page is None:
         return ()
-    except (requests.RequestException, ValueError) as error:
-        raise SetupError(f"The package index could not be read for {name}: {error}") from None
     found = defaultdict(list)
     for file in page.packages:
         try:
@@ -85,8 +112,14 @@ def _releases(name: str, endpoint: str) -> tuple[Release, ...]:
 
 
 def releases(name: str) -> tuple[Release, ...]:
-    """Every release that has a wheel, oldest first."""
-    return _releases(name, _endpoint())
+    """Return every release that has a wheel, oldest first, from the first index that has any."""
+    indexes = uv_settings.indexes()
+    if not any(index.is_default for index in indexes):
+        indexes.append(Index(pypi_simple.PYPI_SIMPLE_ENDPOINT))
+    for index in indexes:
+        if found := _releases(name, index):
+            return found
+    return ()
 
 
 def release(name: str, number: str) -> Release | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rllib_repros.corpus import pattern_words
+from rllib_repros.corpus import pattern_words, patterns
 from rllib_repros.corpus.headers import Signature
 from rllib_repros.corpus.repro import Repro
 from rllib_repros.results import tracebacks
@@ -31,7 +31,7 @@ class Clue:
 
 
 def _bare(name: str) -> str:
-    """A name without what a forum takes for emphasis."""
+    """Remove the stars and double underscores that a forum turns into bold text."""
     return name.replace("*", "").replace("__", "")
 
 
@@ -51,7 +51,12 @@ def _class(signature: Signature) -> str:
 
 
 def types(repros: Iterable[Repro]) -> set[str]:
-    return {_class(s) for repro in repros for s in repro.header.failure if s.raises}
+    names = set()
+    for repro in repros:
+        for signature in repro.header.failure:
+            if signature.raises:
+                names.add(_class(signature))
+    return names
 
 
 def _upstream(repro: Repro, link: Link) -> list[Frame]:
@@ -60,7 +65,7 @@ def _upstream(repro: Repro, link: Link) -> list[Frame]:
 
 
 def _clue(
-    repro: Repro, name: str, pattern: str, where: str, link: Link | None, cause: bool
+    repro: Repro, name: str, pattern: str, where: str, link: Link | None, *, cause: bool
 ) -> Clue:
     frames = _upstream(repro, link) if link else []
     trail = frozenset(map(place, frames[-COMPARED_FRAMES:]))
@@ -71,19 +76,26 @@ def _clue(
 def _of_signature(repro: Repro, signature: Signature, chain: Sequence[Link]) -> Iterator[Clue]:
     name, pattern = _class(signature), signature.match or ""
     where = "" if repro.is_silent(signature) else signature.where or ""
-    found = [n for n, x in enumerate(chain) if x.type == name and re.search(pattern, x.message)]
-    own = max(found, key=lambda n: any(is_at(where, f) for f in chain[n].frames), default=None)
-    yield _clue(repro, name, pattern, where, None if own is None else chain[own], False)
+    fitting = []
+    for number, link in enumerate(chain):
+        if link.type == name and patterns.is_found(pattern, link.message):
+            fitting.append(number)
+
+    def passes_through_where(link: Link) -> bool:
+        return any(is_at(where, frame) for frame in link.frames)
+
+    declared = max((chain[number] for number in fitting), key=passes_through_where, default=None)
+    yield _clue(repro, name, pattern, where, declared, cause=False)
     # Python prints causes first. What follows the declared error is a wrapper, common to many.
-    for link in chain[: found[0]] if found else ():
+    for link in chain[: fitting[0]] if fitting else ():
         frames, words = _upstream(repro, link), pattern_words.words(link.message.partition("\n")[0])
         if frames and words and not link.message.startswith(("ray::", "The actor died")):
             spelled = r"\W+".join(words[:_CAUSE_WORDS])
-            yield _clue(repro, link.type, spelled, place(frames[-1]), link, True)
+            yield _clue(repro, link.type, spelled, place(frames[-1]), link, cause=True)
 
 
 def collect(repros: Sequence[Repro], measurements: Measurements, wanted: str = "") -> list[Clue]:
-    """The clues of one error class, or all. Reading tracebacks is what takes time."""
+    """Return the clues of the `wanted` error class, or all. One class is much quicker."""
     names = types(repros)
     found: list[Clue] = []
     for repro in repros:

@@ -1,6 +1,6 @@
 """Search repros by a description in words, for failures that raise nothing.
 
-`assets/search.js` does the same in the browser, with this vocabulary.
+`site/assets/search.js` does the same in the browser, with this vocabulary.
 """
 
 import math
@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from rllib_repros.corpus import description, pattern_words
 from rllib_repros.corpus.repro import Repro
 
-# The share of a query, by rarity, that a story must hold.
+# The share of a query, by rarity, that a description must hold.
 MIN_QUERY_COVERAGE = 0.6
 # Whoever has an error pastes it, so a description more likely means a silent failure.
 NON_SILENT_PENALTY = 0.9
@@ -53,8 +53,13 @@ SYNONYMS = {
 
 
 def terms(text: str) -> list[str]:
-    stems = (ENDING.sub("", word) for word in TERM.findall(text.lower()) if word not in FILLER)
-    return list(dict.fromkeys(term for stem in stems for term in SYNONYMS.get(stem, stem).split()))
+    """Return the stems of a text's words, each once, with synonyms replaced."""
+    found = []
+    for word in TERM.findall(text.lower()):
+        if word not in FILLER:
+            stem = ENDING.sub("", word)
+            found += SYNONYMS.get(stem, stem).split()
+    return list(dict.fromkeys(found))
 
 
 def weights(repro: Repro) -> dict[str, int]:
@@ -65,17 +70,20 @@ def weights(repro: Repro) -> dict[str, int]:
         f"{description.read(repro).symptom} {messages}",
         f"{repro.title} {repro.slug}",
     )
-    return {term: weight for weight, text in enumerate(fields, 1) for term in terms(text)}
+    found: dict[str, int] = {}
+    for weight, text in enumerate(fields, 1):
+        found.update(dict.fromkeys(terms(text), weight))
+    return found
 
 
 def scores(query: str, index: Sequence[Mapping[str, int]]) -> list[float]:
     """For each entry a score up to 1, or 0 if it lacks too much of the query. Rare terms count."""
     if pattern_words.STOCK.issuperset(pattern_words.words(query)):
         return [0.0] * len(index)
-    rarity = {
-        term: math.log(1 + len(index) / max(sum(term in entry for entry in index), 1))
-        for term in terms(query)
-    }
+    rarity = {}
+    for term in terms(query):
+        entries_with_term = sum(term in entry for entry in index)
+        rarity[term] = math.log(1 + len(index) / max(entries_with_term, 1))
     total = sum(rarity.values())
 
     def score(entry: Mapping[str, int]) -> float:

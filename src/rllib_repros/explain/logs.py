@@ -3,11 +3,15 @@
 import codecs
 import io
 import json
+import math
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
+
+import charset_normalizer
 
 from rllib_repros.errors import InputError
 
@@ -31,15 +35,20 @@ LOOKALIKES = {
 }
 
 _BLOCK = 2**16
+_SAMPLE = 2**20
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f]")
-
-
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("as-cp1252", _as_cp1252)
+_LOG_ENDINGS = (
+    ".log",
+    ".txt",
+    ".out",
+    ".err",
+    ".json",
+    ".jsonl",
+    ".md",
+    ".gz",
+    ".zip",
+    ".ipynb",
+)
 
 
 def clean(text: str) -> str:
@@ -52,13 +61,6 @@ def clean(text: str) -> str:
     return text
 
 
-def _is_binary(text: str, encoding: str) -> bool:
-    # Without a byte order mark, any bytes with a zero up front pass for UTF-16.
-    guessed = encoding.endswith(("-le", "-be"))
-    foreign = guessed and sum(map(str.isascii, text)) < len(text) / 2
-    return foreign or len(_CONTROL.findall(text)) > len(text) / 20
-
-
 def _too_long(name: str) -> InputError:
     return InputError(
         f"{name} is over the limit of {LIMIT // 2**20} MiB. Give the part around the error, "
@@ -66,25 +68,32 @@ def _too_long(name: str) -> InputError:
     )
 
 
+def _chunks(start: bytes, stream: BinaryIO, name: str) -> Iterator[bytes]:
+    size = 0
+    for source in (io.BytesIO(start), stream):
+        while chunk := source.read(_BLOCK):
+            size += len(chunk)
+            if size > LIMIT:
+                raise _too_long(name)
+            yield chunk
+
+
 def blocks(stream: BinaryIO, name: str) -> Iterator[str]:
-    data = stream.read(_BLOCK)
-    encoding = json.detect_encoding(data)
-    decoder = codecs.getincrementaldecoder(encoding)("as-cp1252")
-    lines = io.IncrementalNewlineDecoder(decoder, translate=True)
-    size, rest = 0, ""
-    while data:
-        text = rest + lines.decode(data)
-        if not size and _is_binary(text, encoding):
-            raise InputError(f"{name} is binary, not text. If it is an archive, unpack it first.")
-        size += len(data)
-        if size > LIMIT:
-            raise _too_long(name)
-        whole, _, rest = text.rpartition("\n")
+    start = stream.read(_SAMPLE)
+    # Left to guess freely, the library takes a short log with colour codes for UTF-16 Chinese.
+    candidates = [json.detect_encoding(start).removesuffix("-sig"), "cp1252", "latin_1"]
+    text = charset_normalizer.from_bytes(start, cp_isolation=candidates, threshold=math.inf).best()
+    if text is None or len(_CONTROL.findall(str(text))) > len(str(text)) / 20:
+        raise InputError(f"{name} is binary, not text. If it is an archive, unpack it first.")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    rest = ""
+    for chunk in codecs.iterdecode(_chunks(start, stream, name), text.encoding, "replace"):
+        pending = rest + newlines.decode(chunk)
+        whole, _, rest = pending.rpartition("\n")
         if len(rest) > _BLOCK:
-            whole, rest = text, ""
+            whole, rest = pending, ""
         yield clean(whole)
-        data = stream.read(_BLOCK)
-    yield clean(rest + lines.decode(b"", final=True))
+    yield clean(rest + newlines.decode("", final=True))
 
 
 def read(file: str | None) -> Iterator[str]:
@@ -103,3 +112,24 @@ def read(file: str | None) -> Iterator[str]:
             yield from blocks(stream, str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _looks_like_a_path(text: str) -> bool:
+    """Whether a text that names no file was meant to. `ray.init` and `a/b` are RLlib's words."""
+    if "\n" in text or ": " in text:
+        return False
+    if re.match(r"(?:\.{0,2}|~|[A-Za-z]:)[/\\]", text):
+        return True
+    return text.lower().endswith(_LOG_ENDINGS) or re.fullmatch(r"\S+\.py", text) is not None
+
+
+def from_arguments(arguments: Sequence[str]) -> Iterator[str]:
+    """Read the files that the arguments name, or take them as the text. None is standard input."""
+    given = " ".join(arguments)
+    if len(arguments) > 1 and all(map(os.path.isfile, arguments)):
+        for file in arguments:
+            yield from read(file)
+    elif given in ("", "-") or os.path.exists(given) or _looks_like_a_path(given):
+        yield from read(given or None)
+    else:
+        yield clean(given)

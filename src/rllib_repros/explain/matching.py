@@ -1,15 +1,14 @@
 """Rank repros for a pasted error. One rule, `weigh`, serves them all.
 
-`assets/search.js` does the same in the browser, and a test holds the two together.
+`site/assets/search.js` does the same in the browser, and a test holds the two together.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Literal
 
-from rllib_repros.corpus import pattern_words
+from rllib_repros.corpus import pattern_words, patterns
 from rllib_repros.corpus.repro import Repro
 from rllib_repros.errors import InputError
 from rllib_repros.explain import clues, keywords
@@ -21,6 +20,7 @@ from rllib_repros.results.observation import Link
 MAX_DESCRIPTION = 2000
 MAX_MATCHES = 5
 STOCK_WEIGHT = 0.25
+_CAUSE_PENALTY = 1
 # A match is shown beside the best one if it has this share of its score.
 MIN_SHARE_OF_BEST_SCORE = 0.7
 
@@ -47,20 +47,23 @@ class Answer:
 
 @cache
 def _vocabulary(pattern: str) -> frozenset[str]:
-    return frozenset(word for wording in pattern_words.of(pattern) for word in wording)
+    return frozenset().union(*pattern_words.of(pattern))
 
 
 def _in_order(wording: Sequence[str], said: Sequence[str]) -> tuple[float, int]:
-    """The share of a wording that the message has in order, and how many telling words that is."""
+    """Return the weighted share of a wording that a message has in order, and its specific words.
+
+    This is the longest common subsequence, in which a stock word counts for less.
+    """
     best = [(0.0, 0)] * (len(said) + 1)
     total = 0.0
     for word in wording:
-        telling = word not in pattern_words.STOCK
-        weight = 1.0 if telling else STOCK_WEIGHT
+        specific = word not in pattern_words.STOCK
+        weight = 1.0 if specific else STOCK_WEIGHT
         total += weight
         row = [(0.0, 0)]
         for number, other in enumerate(said):
-            taken = (best[number][0] + weight, best[number][1] + telling)
+            taken = (best[number][0] + weight, best[number][1] + int(specific))
             row.append(max(row[-1], best[number + 1], taken if word == other else (0.0, 0)))
         best = row
     return (best[-1][0] / total if total else 0.0), best[-1][1]
@@ -75,57 +78,57 @@ def _said(message: str) -> tuple[list[str], frozenset[str]]:
 def _fit(pattern: str, message: str) -> tuple[float, int]:
     said, distinct = _said(message)
     vocabulary = _vocabulary(pattern)
-    share, telling = 0.0, 0
+    share, specific = 0.0, 0
     said = [] if vocabulary.isdisjoint(distinct) else [word for word in said if word in vocabulary]
     if said:
-        share, telling = max(_in_order(wording, said) for wording in pattern_words.of(pattern))
-    if re.search(pattern, message):
-        return 1.0, telling
+        share, specific = max(_in_order(wording, said) for wording in pattern_words.of(pattern))
+    if patterns.search(pattern, message):
+        return 1.0, specific
     # One word is no wording: `KeyError: 'advantages'` is not `'no advantages left'`.
-    return (share, telling) if len(said) > 1 else (0.0, 0)
+    return (share, specific) if len(said) > 1 else (0.0, 0)
 
 
 @dataclass(frozen=True)
 class _Evidence:
     share: float  # of the clue's wording, in the message
-    telling: int  # words among those that are not stock words
+    specific: int  # words among those that are not stock words
     at_frame: bool
     common: int  # frames shared with the measured traceback
     overlap: float  # those, as a share of the frames of both
 
 
 def _evidence(clue: Clue, link: Link) -> _Evidence | None:
-    """What speaks for the clue, or None where the message is another."""
+    """Measure how far an error fits a clue. Return None if the message is a different one."""
     first_line, _, more = link.message.partition("\n")
-    share, telling = _fit(clue.pattern, first_line)
-    whole = _fit(clue.pattern, link.message) if more and share < 1 else (share, telling)
+    share, specific = _fit(clue.pattern, first_line)
+    whole = _fit(clue.pattern, link.message) if more and share < 1 else (share, specific)
     if not (share or whole[0]):
         return None
     at_frame = bool(clue.where) and any(clues.is_at(clue.where, f) for f in link.frames)
     # Later lines may be anything that the log went on with, so they must say more.
     if whole[0] > share and (whole[1] >= 3 or (at_frame and whole[0] == 1)):
-        share, telling = whole
-    near = (share >= 0.7 and telling >= 3) or (at_frame and share >= 0.6 and telling >= 2)
+        share, specific = whole
+    near = (share >= 0.7 and specific >= 3) or (at_frame and share >= 0.6 and specific >= 2)
     if share < 1 and not near:
         return None
     trail = {clues.place(frame) for frame in link.frames[-clues.COMPARED_FRAMES :]}
     common = len(trail & clue.trail)
     overlap = common / len(trail | clue.trail) if common else 0.0
-    return _Evidence(share, telling, at_frame, common, overlap)
+    return _Evidence(share, specific, at_frame, common, overlap)
 
 
 def _confidence(clue: Clue, link: Link, found: _Evidence) -> Confidence | None:
-    """The less a message tells, the more its frames must."""
+    """Rate a match. A generic message needs matching frames."""
     if not found.at_frame:
         in_ray = any(tracebacks.IN_RAY.search(frame.file) for frame in link.frames)
         if link.frames and clue.through_ray and not in_ray and not found.common:
             return None
-        if found.telling < 2 and (clue.is_cause or not link.type):
+        if found.specific < 2 and (clue.is_cause or not link.type):
             return None
-        if not found.telling and (clue.where or found.overlap < 0.3):
+        if not found.specific and (clue.where or found.overlap < 0.3):
             return None if link.frames else "generic"
-    pinned = found.at_frame and (found.telling > 0 or found.overlap >= 0.5)
-    strong = found.share == 1 and not clue.is_cause and (pinned or found.telling >= 3)
+    pinned = found.at_frame and (found.specific > 0 or found.overlap >= 0.5)
+    strong = found.share == 1 and not clue.is_cause and (pinned or found.specific >= 3)
     return "strong" if strong else "possible"
 
 
@@ -147,13 +150,17 @@ def weigh(clue: Clue, link: Link) -> Match | None:
     level = found and _confidence(clue, link, found)
     if not (found and level):
         return None
-    score = 2 * (found.share + found.at_frame + found.overlap) + min(found.telling, 6) / 3
-    score = 0.0 if level == "generic" else score - clue.is_cause
+    frame_score = 1 if found.at_frame else 0
+    score = 2 * (found.share + frame_score + found.overlap) + min(found.specific, 6) / 3
+    if level == "generic":
+        score = 0.0
+    elif clue.is_cause:
+        score -= _CAUSE_PENALTY
     return Match(clue.repro, score, level, _why(clue, link, found))
 
 
 def _ranked(matches: Iterable[Match]) -> list[Match]:
-    """Among equals a defect comes first: it is the one that needs no mistake of the user's."""
+    """Sort by score. Among equals a defect comes first, as it needs no mistake of the user's."""
     ranked = sorted(
         matches, key=lambda m: (-round(m.score, 3), m.repro.header.kind != "defect", m.repro.slug)
     )
@@ -170,11 +177,22 @@ class Index:
         self.repros = repros
         self.types = clues.types(repros)
         self.clues = lru_cache(maxsize=256)(partial(clues.collect, repros, measurements))
+        # Each pattern that ran out of time, with its repro. It is not tried on further errors.
+        self.slow_patterns: dict[str, Repro] = {}
         # A log repeats its errors, often thousands of times.
         self._weighed = lru_cache(maxsize=256)(self._weigh)
 
     def _weigh(self, link: Link) -> list[Match]:
-        return [m for clue in self.clues(link.type) if (m := weigh(clue, link))]
+        matches = []
+        for clue in self.clues(link.type):
+            if clue.pattern in self.slow_patterns:
+                continue
+            try:
+                if match := weigh(clue, link):
+                    matches.append(match)
+            except patterns.SlowPatternError:
+                self.slow_patterns[clue.pattern] = clue.repro
+        return matches
 
     def _by_words(self, text: str) -> Iterator[Match]:
         index = [keywords.weights(repro) for repro in self.repros]
@@ -183,8 +201,8 @@ class Index:
         ):
             if score:
                 said = dict.fromkeys(keywords.TERM.findall(text.lower()))
-                shared = [word for word in said if any(t in entry for t in keywords.terms(word))]
-                why = f"Its story speaks of: {', '.join(shared)}."
+                shared = [word for word in said if entry.keys() & keywords.terms(word)]
+                why = f"Matching words: {', '.join(shared)}."
                 yield Match(
                     repro,
                     score * (1 if repro.silent else keywords.NON_SILENT_PENALTY),

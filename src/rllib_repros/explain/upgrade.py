@@ -52,12 +52,16 @@ class Comparison:
     notes: list[str]
 
     def document(self) -> dict[str, object]:
-        found = [finding for findings in self.changes.values() for finding in findings]
+        found: list[Finding] = []
+        slugs: dict[str, list[str]] = {}
+        for change, findings in self.changes.items():
+            found += findings
+            slugs[change] = [finding.repro.slug for finding in findings]
         return {
             "schema": 1,
             "from": self.old,
             "to": self.new,
-            **{name: [f.repro.slug for f in each] for name, each in self.changes.items()},
+            **slugs,
             "silent": [f.repro.slug for f in found if f.silent],
             "not_measured": [f.repro.slug for f in found if not f.measured],
             "workarounds": {f.repro.slug: description.read(f.repro).fix for f in found},
@@ -75,5 +79,8 @@ def compare(repros: Sequence[Repro], known: Versions, old: str, new: str) -> Com
             changes[change].append(Finding.of(repro, after.signature or before.signature, measured))
     for findings in changes.values():
         findings.sort(key=lambda finding: finding.order)
-    notes = [note for ray in dict.fromkeys((old, new)) if (note := known.caveat(ray))]
+    notes = []
+    for ray in dict.fromkeys((old, new)):
+        if note := known.caveat(ray):
+            notes.append(note)
     return Comparison(old, new, changes, notes)

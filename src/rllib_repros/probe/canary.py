@@ -7,6 +7,9 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import threading
+import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +20,11 @@ RAY = tuple(int(part) for part in ray.__version__.split(".")[:2])
 FRAMEWORK = "torch" if importlib.util.find_spec("torch") else "tf"
 NEW_STACK = RAY >= (2, 40) and FRAMEWORK == "torch"
 GPUS = int(os.environ.get("CUDA_VISIBLE_DEVICES") != "")
+FORK_SECONDS = 45
+HEARING_SECONDS = 10
 
 
-def ppo(remote_workers: int) -> tuple[Any, Any]:
+def ppo(remote_workers: int, env: Any = "CartPole-v1") -> tuple[Any, Any]:
     if RAY < (2, 0):
         from ray.rllib.agents.ppo import PPOTrainer as PPO  # noqa: N814
     else:
@@ -27,7 +32,7 @@ def ppo(remote_workers: int) -> tuple[Any, Any]:
     if NEW_STACK:
         return PPO, (
             PPOConfig()
-            .environment("CartPole-v1")
+            .environment(env)
             .env_runners(num_env_runners=remote_workers)
             .debugging(log_sys_usage=False)
             # Ray 2.41 leaves a local learner on the CPU.
@@ -36,7 +41,7 @@ def ppo(remote_workers: int) -> tuple[Any, Any]:
             .rl_module(model_config={"fcnet_hiddens": [8]})
         )
     return PPO, {
-        "env": "CartPole-v1",
+        "env": env,
         "framework": FRAMEWORK,
         "num_workers": remote_workers,
         "num_gpus": GPUS,
@@ -82,13 +87,50 @@ class Witness:
         return {ray.get_runtime_context().worker.worker_id, ray.ObjectRef.from_random().binary()}
 
 
+def train_remotely() -> None:
+    """Train on a remote worker's samples."""
+    if os.environ.get("REPRO_WARM"):
+        witnesses = [ray.remote(Witness).remote() for _ in range(2)]
+        # Where workers cannot be forks, Ray starts them again and again without an error.
+        first, second = ray.get([each.ids.remote() for each in witnesses], timeout=FORK_SECONDS)
+        assert not first & second, "two workers draw the same ids"
+        del witnesses
+    train(remote_workers=1)
+
+
+def kill_env_runner() -> None:
+    """Have a remote env runner die of an error, and return soon after, whatever RLlib does."""
+    if RAY < (2, 3):
+        from gym.envs.classic_control import CartPoleEnv
+    else:
+        from gymnasium.envs.classic_control import CartPoleEnv
+    order, death = Path("order").absolute(), Path("death").absolute()
+
+    class DoomedEnv(CartPoleEnv):  # type: ignore[misc]
+        def __init__(self, config: Any = None) -> None:
+            super().__init__()
+
+        def step(self, action: Any) -> Any:
+            # RLlib steps the env while it builds the algorithm, to check it.
+            if order.exists():
+                death.touch()
+                raise RuntimeError("the canary kills this env runner")
+            return super().step(action)
+
+    kind, config = ppo(1, DoomedEnv)
+    algorithm = kind(config=config)
+    order.touch()
+    # By default RLlib either raises the error, or logs it and waits for a new env runner.
+    training = threading.Thread(target=algorithm.train, daemon=True)
+    training.start()
+    while training.is_alive() and not death.exists():
+        time.sleep(0.05)
+    time.sleep(HEARING_SECONDS)
+
+
 def train_everywhere() -> None:
     """Train on a remote worker's samples, and then locally inside a Tune trial."""
-    witnesses = [ray.remote(Witness).remote() for _ in range(2)]
-    first, second = ray.get([witness.ids.remote() for witness in witnesses])
-    assert not first & second, "two workers draw the same ids"
-    del witnesses
-    train(remote_workers=1)
+    train_remotely()
     kind, config = ppo(0)
     space = config.to_dict() if NEW_STACK else config
     analysis = tune.run(kind, config=space, stop={"training_iteration": 1}, verbose=0)

@@ -15,6 +15,7 @@ from typing import Any
 
 # Read at import, because a variant may clear its environment.
 _PATH = os.environ.get("REPRO_SOCKET", "")
+_MAX_FDS = 16
 
 
 def listen() -> socket.socket:
@@ -24,12 +25,29 @@ def listen() -> socket.socket:
     return listener
 
 
+def stop_listening(listener: socket.socket) -> None:
+    listener.close()
+    os.unlink(_PATH)
+
+
+def rights(fds: Sequence[int]) -> list[tuple[int, int, Any]]:
+    """Return the control data that sends copies of descriptors along with a message."""
+    return [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", fds))] if fds else []
+
+
+def receive_with_fds(connection: socket.socket, size: int) -> tuple[bytes, list[int]]:
+    fds = array.array("i")
+    data, control, _, _ = connection.recvmsg(size, socket.CMSG_SPACE(_MAX_FDS * fds.itemsize))
+    for _, _, packed in control:
+        fds.frombytes(packed)
+    return data, list(fds)
+
+
 def connect(message: dict[str, Any], fds: Sequence[int] = ()) -> socket.socket:
     """Send a message, with copies of `fds`, and keep the connection for an answer."""
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(_PATH)
-    rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", fds))] if fds else []
-    connection.sendmsg([b" "], rights)
+    connection.sendmsg([b" "], rights(fds))
     connection.sendall(json.dumps(message).encode() + b"\n")
     return connection
 
@@ -40,11 +58,10 @@ def send(event: str, **fields: Any) -> None:
 
 def receive(connection: socket.socket) -> tuple[dict[str, Any] | None, list[int]]:
     """The message and its descriptors. A sender that was killed halfway gives no message."""
-    fds = array.array("i")
+    fds: list[int] = []
     connection.settimeout(10)
     with contextlib.suppress(OSError, ValueError):
-        for _, _, data in connection.recvmsg(1, socket.CMSG_SPACE(3 * fds.itemsize))[1]:
-            fds.frombytes(data)
+        _, fds = receive_with_fds(connection, 1)
         with connection.makefile("rb") as file:
-            return json.loads(file.readline()), list(fds)
-    return None, list(fds)
+            return json.loads(file.readline()), fds
+    return None, fds

@@ -7,7 +7,7 @@ import ctypes
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 _PR_SET_PDEATHSIG = 1
@@ -38,31 +38,53 @@ def _read(pid: int, name: str) -> str:
         return ""
 
 
-def _living() -> Iterator[Process]:
-    for entry in os.listdir("/proc"):
-        stat = _read(int(entry), "stat") if entry.isdigit() else ""
-        if stat:
-            name, _, rest = stat.partition("(")[2].rpartition(") ")
-            fields = rest.split()
-            threads = int(fields[17])
-            # A zombie leader with other threads left still holds its memory and its children.
-            if fields[0] not in "ZX" or threads > 1:
-                yield Process(int(entry), int(fields[1]), name, threads)
+def _if_alive(pid: int) -> Process | None:
+    stat = _read(pid, "stat")
+    if not stat:
+        return None
+    name, _, rest = stat.partition("(")[2].rpartition(") ")
+    fields = rest.split()
+    threads = int(fields[17])
+    # A zombie leader with other threads left still holds its memory and its children.
+    if fields[0] in "ZX" and threads <= 1:
+        return None
+    return Process(pid, int(fields[1]), name, threads)
+
+
+def is_alive(pid: int) -> bool:
+    return _if_alive(pid) is not None
+
+
+def find(pid: int) -> list[Process]:
+    """Return the process with this id, if it is alive."""
+    process = _if_alive(pid)
+    return [process] if process else []
+
+
+class Tree:
+    """The processes that are alive at one moment."""
+
+    def __init__(self) -> None:
+        self._children: dict[int, list[Process]] = {}
+        for entry in os.listdir("/proc"):
+            process = _if_alive(int(entry)) if entry.isdigit() else None
+            if process:
+                self._children.setdefault(process.parent, []).append(process)
+
+    def below(self, root: int, prune: Callable[[Process], bool] = lambda _: False) -> list[Process]:
+        """Return the descendants of `root`, without the subtrees that `prune` picks."""
+        found: list[Process] = []
+        pending = [root]
+        while pending:
+            for child in self._children.get(pending.pop(), ()):
+                if child not in found and not prune(child):
+                    found.append(child)
+                    pending.append(child.pid)
+        return found
 
 
 def descendants(root: int, prune: Callable[[Process], bool] = lambda _: False) -> list[Process]:
-    """The living processes below `root`, without the subtrees that `prune` picks."""
-    children: dict[int, list[Process]] = {}
-    for process in _living():
-        children.setdefault(process.parent, []).append(process)
-    found: list[Process] = []
-    pending = [root]
-    while pending:
-        for child in children.pop(pending.pop(), []):
-            if not prune(child):
-                found.append(child)
-                pending.append(child.pid)
-    return found
+    return Tree().below(root, prune)
 
 
 def command_line(pid: int) -> str:
@@ -88,6 +110,10 @@ def kill_all(find: Callable[[], list[Process]]) -> None:
 def exit_code(status: int) -> int:
     """A wait status as `subprocess` gives it: negative for a signal."""
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+
+
+def describe_exit(code: int) -> str:
+    return f"exit status {code}" if code >= 0 else signal.Signals(-code).name
 
 
 def reap() -> dict[int, int]:

@@ -95,7 +95,7 @@ def run(request: dict[str, Any]) -> None:
         except Exception as error:
             channel.send("unready", detail=f"{type(error).__name__}: {error}")
             return
-        # A cold process has to load these before it can seed them.
+        # A spawned process has to load these before it can seed them.
         for name in ("numpy", "torch"):
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
@@ -124,7 +124,8 @@ def run(request: dict[str, Any]) -> None:
         channel.send("finished", error=raised)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Run the request in a file, as a spawned interpreter does."""
     with open(sys.argv[1], encoding="utf-8") as file:
         run(json.load(file))
     os._exit(0)

@@ -1,72 +1,42 @@
-"""Start Ray's workers as forks of the warm probe, which saves each of them the imports.
-
-The raylet starts Python as usual. At start-up that process asks the probe for a fork, hands over
-its arguments, environment and streams, and waits as a stand-in until the fork ends.
-"""
+"""What happens first in each Ray worker below the probe."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 
 SCRIPTS = ("setup_worker.py", "default_worker.py")
-_CONTEXT = "--serialized-runtime-env-context"
-_SHIM = "--worker-shim-pid"
+_AGENTS = ("/dashboard/agent.py", "/runtime_env/agent/main.py")
 
 
-def _worker_arguments(argv: list[str]) -> list[str] | None:
-    """The arguments of `default_worker.py`, unless a runtime env must be set up first."""
-    if argv[0].endswith("default_worker.py"):
-        return argv
-    plain = len(argv) > 1 and argv[1].endswith("default_worker.py")
-    if plain and not any(word.startswith(_CONTEXT) for word in argv):
-        return [word for word in argv[1:] if not word.startswith("--language=")]
-    return None
-
-
-def _naming_the_stand_in(arguments: list[str]) -> list[str]:
-    """Ray 1.9 gives a worker no work unless it names the process that the raylet started."""
-    with open(arguments[0], encoding="utf-8") as script:
-        accepted = _SHIM in script.read()
-    given = any(word.startswith(_SHIM) for word in arguments)
-    return [*arguments, f"{_SHIM}={os.getpid()}"] if accepted and not given else arguments
+def _is_forkable_service(script: str) -> bool:
+    """Whether this is a Python process of the head that can be a fork, and so import no Ray."""
+    # An older agent exits unless the raylet is its parent. A newer one watches a pipe instead.
+    watches_pipe = os.environ.get("RAY_enable_pipe_based_agent_to_parent_health_check") == "1"  # noqa: SIM112
+    return script.endswith("/log_monitor.py") or (watches_pipe and script.endswith(_AGENTS))
 
 
 def on_python_start() -> None:
     """Called by `sitecustomize` in every Python process below the probe."""
-    if not getattr(sys, "argv", [""])[0].endswith(SCRIPTS):
+    if "REPRO_SOCKET" not in os.environ:
         return
-    arguments = _worker_arguments(sys.argv)
-    # Before Ray 1.9 the raylet knows a worker only by the id of the process that it started.
-    named = any(word.startswith(("--startup-token", "--worker-id")) for word in sys.argv)
-    if arguments and named and os.environ.get("REPRO_WARM"):
-        from . import channel
+    script = getattr(sys, "argv", [""])[0]
+    is_worker = script.endswith(SCRIPTS)
+    if not is_worker and not _is_forkable_service(script):
+        return
+    from . import channel
+    from .warm import forked_workers
 
-        arguments = _naming_the_stand_in(arguments)
-        request = {"event": "worker", "argv": arguments, "env": {**os.environ}, "pid": os.getpid()}
-        channel.connect(request, fds=(0, 1, 2)).recv(1)
-        os._exit(0)
-    from . import listeners
+    # Just after a head has started, its lane may not have a probe yet. This process then stays.
+    with contextlib.suppress(OSError):
+        if is_worker:
+            channel.send("worker")
+        if os.environ.get("REPRO_WARM") and is_worker:
+            forked_workers.stand_in_for_worker()
+        elif os.environ.get("REPRO_WARM"):
+            forked_workers.stand_in_for_service()
+    if is_worker:
+        from . import listeners
 
-    listeners.install()
-
-
-def become_worker(argv: list[str], env: dict[str, str], fds: list[int], stand_in: int) -> None:
-    """Turn this fork into the worker. It holds `stand_in` open until it ends."""
-    import types
-
-    from . import listeners, native
-
-    for stream, fd in enumerate(fds):
-        os.dup2(fd, stream)
-        os.close(fd)
-    os.set_inheritable(stand_in, False)
-    os.environ.update(env)
-    native.adopt_environment()
-    sys.argv = argv
-    listeners.install()
-    script = sys.modules["__main__"] = types.ModuleType("__main__")
-    script.__file__ = argv[0]
-    with open(argv[0], "rb") as file:
-        code = compile(file.read(), argv[0], "exec", dont_inherit=True)
-    exec(code, vars(script))
+        listeners.install()

@@ -1,9 +1,11 @@
 """Start processes that cannot outlive the harness, even when it is killed."""
 
 import os
+import platform
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +20,7 @@ _KEEPER = (
 
 
 def require_linux() -> None:
-    if sys.platform != "linux":
+    if sys.platform != "linux" or platform.system() != "Linux":
         raise SetupError("Running repros needs Linux. On Windows use WSL 2; on macOS a container.")
 
 
@@ -64,12 +66,35 @@ def run(
     *,
     stdin: str = "",
     isolate: bool = False,
+    scratch: Path | None = None,
+    timeout: float | None = None,
+    on_stderr: Callable[[str], None] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    contained = Contained(command, env, stderr=subprocess.PIPE, isolate=isolate)
+    """Run a command to its end. `on_stderr` hears each line as it is printed.
+
+    The command works in `scratch`, which is then removed. At the timeout, TimeoutExpired is raised.
+    """
+    reader, writer = os.pipe()
+    lines: list[str] = []
+
+    def read_stderr() -> None:
+        with open(reader, encoding="utf-8", errors="replace") as stream:
+            for line in stream:
+                lines.append(line)
+                if on_stderr:
+                    on_stderr(line.rstrip())
+
+    listener = threading.Thread(target=read_stderr, daemon=True)
+    listener.start()
     try:
-        out, err = contained.process.communicate(stdin.encode())
+        child = Contained(command, env, stderr=writer, isolate=isolate, scratch=scratch)
     finally:
-        contained.end()
-    code = contained.process.returncode
-    text = (stream.decode(errors="replace") for stream in (out, err))
-    return subprocess.CompletedProcess([str(word) for word in command], code, *text)
+        os.close(writer)
+    try:
+        out, _ = child.process.communicate(stdin.encode(), timeout)
+    finally:
+        child.end()
+        listener.join()
+    words = [str(word) for word in command]
+    code = child.process.returncode
+    return subprocess.CompletedProcess(words, code, out.decode(errors="replace"), "".join(lines))

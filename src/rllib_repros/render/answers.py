@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rllib_repros.console import wrap
-from rllib_repros.render.repro_text import describe, details, styled
+from rllib_repros.console import join, styled, wrap
+from rllib_repros.render.repro_text import describe, details
 
 if TYPE_CHECKING:
     from rllib_repros.explain.matching import Answer, Match
@@ -22,7 +22,8 @@ def match_details(match: "Match", known: "Versions") -> dict[str, object]:
 def _no_match(answer: "Answer") -> Iterator[str]:
     if answer.error:
         message = answer.error.message.partition("\n")[0][:200]
-        yield wrap(f"No match for {answer.error.type}{': ' * bool(message)}{message}")
+        error = f"{answer.error.type}: {message}" if message else answer.error.type
+        yield wrap(f"No match for {error}")
     else:
         yield "No match: the text holds no Python error, and no repro fits its words."
     if answer.generic:
@@ -36,12 +37,12 @@ def _no_match(answer: "Answer") -> Iterator[str]:
 
 def explanation(answer: "Answer", known: "Versions") -> str:
     if not answer.matches:
-        return "\n".join(_no_match(answer))
+        return join(_no_match(answer))
     best, *others = answer.matches
-    lines = [styled(f"{_CONFIDENCE[best.confidence]}: {best.repro.slug}", bold=True)]
+    lines: list[str] = [styled(f"{_CONFIDENCE[best.confidence]}: {best.repro.slug}", "bold")]
     lines += describe(best.repro, known, best.why)
     if others:
         lines += ["", "These fit too. `rllib-repros show REPRO` tells more:"]
         for match in others:
             lines += [f"  {match.repro.slug} ({match.confidence})", wrap(match.repro.title, "    ")]
-    return "\n".join(lines)
+    return join(lines)

@@ -1,24 +1,34 @@
 """What `check` prints."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from rllib_repros.console import wrap
-from rllib_repros.render.repro_text import count
+from rllib_repros.authoring.check import Checked
+from rllib_repros.authoring.rules import Problem
+from rllib_repros.console import count, join, wrap
 
-if TYPE_CHECKING:
-    from rllib_repros.authoring.rules import Checked
+_MAX_NAMED = 5
 
 
-def render(checked: Sequence["Checked"]) -> str:
-    """`path:line: message`, which editors and CI turn into links."""
-    lines = [
-        f"{file.path}{f':{problem.line}' if problem.line else ''}: {problem.message}"
-        for file in checked
-        for problem in file.problems
-    ]
-    total = f"{count(len(checked), 'repro')} checked, {count(len(lines), 'problem')}."
-    if unmeasured := [file.repro for file in checked if not file.measured and not file.problems]:
-        more = f" and {len(unmeasured) - 5} more" if len(unmeasured) > 5 else ""
-        lines.append(wrap(f"Not measured yet, which is fine: {', '.join(unmeasured[:5])}{more}."))
-    return "\n".join([*lines, total])
+def _line(file: Checked, problem: Problem, label: str = "") -> str:
+    """Return `path:line: message`, which editors and CI turn into a link."""
+    place = f"{file.path}:{problem.line}" if problem.line else file.path
+    return f"{place}: {label}{problem.message}"
+
+
+def render(checked: Sequence[Checked]) -> str:
+    problems, warnings, unmeasured = [], [], []
+    for file in checked:
+        problems += [_line(file, problem) for problem in file.problems]
+        warnings += [_line(file, problem, "warning: ") for problem in file.warnings]
+        if not file.measured and not file.problems:
+            unmeasured.append(file.repro)
+    lines = [*problems, *warnings]
+    if unmeasured:
+        names = ", ".join(unmeasured[:_MAX_NAMED])
+        if len(unmeasured) > _MAX_NAMED:
+            names += f" and {len(unmeasured) - _MAX_NAMED} more"
+        lines.append(wrap(f"Not measured yet, which is fine: {names}."))
+    lines.append(f"{count(len(checked), 'repro')} checked, {count(len(problems), 'problem')}.")
+    if warnings:
+        lines.append(f"{count(len(warnings), 'warning')}, which --strict counts as problems.")
+    return join(lines)

@@ -1,5 +1,6 @@
 """Print a run's progress, a line for each variant."""
 
+from rllib_repros import console
 from rllib_repros.console import say, wrap
 from rllib_repros.results.reports import Result
 from rllib_repros.run.progress import Progress
@@ -17,7 +18,7 @@ class LineProgress(Progress):
     def planned(self, count: int) -> None:
         self._total, self._done = count, 0
         if count:
-            say(f"Running {count} variant{'s' * (count > 1)}.")
+            say(f"Running {console.count(count, 'variant')}.")
 
     def finished(self, result: Result) -> None:
         self._done += 1

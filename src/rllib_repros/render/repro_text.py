@@ -1,16 +1,12 @@
-"""What `list`, `show`, `check` and `explain` print, and its JSON form."""
+"""What `list` and `show` print, and its JSON form."""
 
-import os
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-import typer
-
 from rllib_repros import paths
-from rllib_repros.console import wrap
+from rllib_repros.console import count, join, styled, wrap
 from rllib_repros.corpus import description, diff
 from rllib_repros.corpus.repro import Repro
 
@@ -18,20 +14,12 @@ if TYPE_CHECKING:
     from rllib_repros.results.versions import Versions
 
 
+_COLOURS = {"-": "red", "+": "green"}
 STACKS = {"old": "old API stack", "new": "new API stack", "any": "either API stack"}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def styled(text: str, colour: str | None = None, bold: bool | None = None) -> str:
-    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or sys.platform == "win32"
-    return text if plain else typer.style(text, fg=colour, bold=bold)
-
-
 def _kind(repro: Repro) -> str:
-    return f"{'silent ' * repro.silent}{repro.header.kind}"
+    return f"silent {repro.header.kind}" if repro.silent else repro.header.kind
 
 
 def entry(repro: Repro) -> dict[str, object]:
@@ -51,11 +39,11 @@ def entry(repro: Repro) -> dict[str, object]:
 def listing(repros: Sequence[Repro]) -> str:
     """One line a repro, unwrapped, so that it can be searched."""
     room = max((len(repro.slug) for repro in repros), default=0)
-    lines = []
+    lines: list[str] = []
     for topic, members in groupby(repros, lambda repro: repro.topic):
-        lines.append(styled(topic, bold=True))
+        lines.append(styled(topic, "bold"))
         lines += (f"  {r.slug:<{room}}  {_kind(r):<13}  {r.title}" for r in members)
-    return "\n".join([*lines, f"{count(len(repros), 'repro')}."])
+    return join([*lines, f"{count(len(repros), 'repro')}."])
 
 
 def details(repro: Repro, known: "Versions") -> dict[str, object]:
@@ -81,7 +69,8 @@ def describe(repro: Repro, known: "Versions", why: str = "") -> Iterator[str]:
             yield _field(label.capitalize(), text)
     yield ""
     for line in diff.lesson(repro):
-        yield styled(f"  {line}".rstrip(), {"-": "red", "+": "green"}.get(line.mark))
+        text = f"  {line}".rstrip()
+        yield styled(text, _COLOURS[line.mark]) if line.mark in _COLOURS else text
     yield ""
     yield _field("Versions", known.summary(repro))
     yield f"Run it:   uv run {shlex.quote(paths.shown(repro.path))} bug"
@@ -91,4 +80,4 @@ def describe(repro: Repro, known: "Versions", why: str = "") -> Iterator[str]:
 
 def show(repro: Repro, known: "Versions") -> str:
     failures = (_field("Fails as", signature.describe()) for signature in repro.header.failure)
-    return "\n".join([styled(repro.slug, bold=True), *describe(repro, known), *failures])
+    return join([styled(repro.slug, "bold"), *describe(repro, known), *failures])

@@ -7,29 +7,45 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rllib_repros import paths
-from rllib_repros.console import WIDTH, wrap
+from rllib_repros.console import WIDTH, join, wrap
+from rllib_repros.errors import redact
 from rllib_repros.results.reports import Report, Result
+from rllib_repros.run.lane_setup import INHERITED
 
 _COLUMN = 3
 _COLUMNS_PER_BLOCK = 12
 _LEGEND = {
     "x": "bug reproduced, fix proven",
     "ok": "no bug here, both pass",
+    "b": "bug reproduced, fix not run",
+    "p": "bug passes, fix not run",
+    "f": "fix passes, bug not run",
     "-": "skipped",
     "!!": "unexpected",
     "??": "setup-error",
 }
 
 
+# The symbol for what bug() and fixed() did. None is a variant that did not run.
+_SYMBOLS = {
+    ("reproduced", "passed"): "x",
+    ("passed", "passed"): "ok",
+    ("reproduced", None): "b",
+    ("passed", None): "p",
+    (None, "passed"): "f",
+    (None, None): "-",
+}
+
+
 def _symbol(results: Sequence[Result]) -> str:
-    outcomes = {result.outcome for result in results}
+    if not results:
+        return ""
     if any(result.measured and not result.as_expected for result in results):
         return "!!"
-    if "setup-error" in outcomes:
+    if any(result.outcome == "setup-error" for result in results):
         return "??"
-    if not outcomes:
-        return ""
-    return "x" if "reproduced" in outcomes else "ok" if "passed" in outcomes else "-"
+    ran = {result.variant: result.outcome for result in results if result.measured}
+    return _SYMBOLS.get((ran.get("bug"), ran.get("fixed")), "!!")
 
 
 def _grid(report: Report) -> Iterator[str]:
@@ -54,26 +70,46 @@ def _grid(report: Report) -> Iterator[str]:
             yield f"{slug if len(slug) <= room else '':<{room}}{row}".rstrip()
         yield ""
     shown = {_symbol(results) for results in squares.values()}
-    entries = [
-        f"{symbol} {text}".replace(" ", "\0") for symbol, text in _LEGEND.items() if symbol in shown
-    ]
-    yield wrap("   ".join(entries)).replace("\0", " ")
+    yield from _legend(shown)
+
+
+def _legend(symbols: set[str]) -> Iterator[str]:
+    line = ""
+    for symbol, meaning in _LEGEND.items():
+        if symbol in symbols:
+            entry = f"{symbol} {meaning}"
+            if len(f"{line}   {entry}") > WIDTH:
+                yield line
+                line = ""
+            line = f"{line}   {entry}" if line else entry
+    yield line
+
+
+def _variables_to_repeat(command: str) -> list[str]:
+    """Return, as `NAME=value`, the settings of this shell that reach a variant."""
+    names = [*INHERITED, "CUDA_VISIBLE_DEVICES"]
+    if command == "run":
+        names.insert(0, "PYTHONPATH")
+    return [f"{name}={shlex.quote(os.environ[name])}" for name in names if os.environ.get(name)]
 
 
 def rerun_command(result: Result, front: Sequence[str]) -> str:
-    """`front` is the command and the options of the run. nox tells us when it is the front."""
-    inside = Path(result.path).absolute().is_relative_to(paths.corpus())
-    words = [*front, result.repro if inside else result.path, "--variant", result.variant]
-    if front[0] == "matrix":
-        words += ["--cell", result.cell, "--fresh"]
+    """Return the command that repeats one result. `front` is the run's command and options."""
+    in_corpus = Path(result.path).absolute().is_relative_to(paths.corpus())
+    command, *options = front
+    options += [result.repro if in_corpus else result.path, "--variant", result.variant]
+    if command == "matrix":
+        options += ["--cell", result.cell, "--fresh"]
+    words = ["rllib-repros", command, *options]
+    # The noxfile sets this.
     if os.environ.get("RLLIB_REPROS_FRONT") == "nox":
-        return shlex.join(["nox", "-s", words[0], "--", *words[1:]])
-    return shlex.join(["rllib-repros", *words])
+        words = ["nox", "-s", command, "--", *options]
+    return redact(" ".join([*_variables_to_repeat(command), shlex.join(words)]))
 
 
 def next_step(result: Result) -> str:
     if result.outcome == "setup-error":
-        return "Mend the cause above and run again. This says nothing about the repros."
+        return "Remove the cause above and run again. This says nothing about the repros."
     if result.flaky:
         return "Seed what is random, and wait for events instead of for time. The log has each run."
     if result.outcome == "timeout":
@@ -81,7 +117,7 @@ def next_step(result: Result) -> str:
     if result.outcome == "crashed":
         return "Read the end of the log. For a variant that needs more memory, raise --memory."
     if result.variant == "fixed":
-        return "The fix does not work here. Mend fixed(); do not narrow `applies` to hide it."
+        return "The fix does not work here. Update fixed(); do not narrow `applies` to hide it."
     if result.outcome == "passed":
         return (
             f"Upstream may have fixed it. `rllib-repros bisect {result.path}` finds the release; "
@@ -89,7 +125,7 @@ def next_step(result: Result) -> str:
         )
     if result.outcome == "reproduced":
         return "A known failure showed outside its `when`: report a regression, or widen `when`."
-    return "If this is the same bug in other words, add a signature. Otherwise mend bug()."
+    return "If this is the same bug in other words, add a signature. Otherwise correct bug()."
 
 
 def explain_result(result: Result, front: Sequence[str]) -> str:
@@ -98,10 +134,10 @@ def explain_result(result: Result, front: Sequence[str]) -> str:
     if result.log:
         lines.append(f"  log:      {result.log}")
     lines.append(f"  rerun:    {rerun_command(result, front)}")
-    return "\n".join([*lines, wrap(next_step(result), "  next:     ")])
+    return join([*lines, wrap(next_step(result), "  next:     ")])
 
 
-def _surprises(report: Report, front: Sequence[str]) -> Iterator[str]:
+def _unexpected(report: Report, front: Sequence[str]) -> Iterator[str]:
     causes = set()
     for result in report.results:
         if result.outcome == "setup-error":
@@ -124,13 +160,12 @@ def _totals(report: Report) -> Iterator[str]:
         )
         yield wrap(f"Nothing ran. {'; '.join(reasons[:3])}")
     yield from (wrap(f"Warning: {warning}") for warning in report.warnings)
-    counts = ", ".join(
-        f"{n} {outcome}" for outcome, n in Counter(r.outcome for r in results).items()
-    )
+    outcomes = Counter(result.outcome for result in results)
+    counts = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
     unexpected = sum(result.measured and not result.as_expected for result in results)
     cached = sum(result.cached for result in results)
     yield wrap(f"{counts or 'No results'}. {unexpected} unexpected, {cached} cached.")
 
 
 def render(report: Report, front: Sequence[str] = ("matrix",)) -> str:
-    return "\n".join(["", *_grid(report), *_surprises(report, front), "", *_totals(report)])
+    return join(["", *_grid(report), *_unexpected(report, front), "", *_totals(report)])

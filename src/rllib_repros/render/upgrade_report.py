@@ -12,7 +12,7 @@ from rllib_repros.results.reports import Report
 
 def _entry(finding: Finding, advice: str, marked: bool = False) -> Iterator[str]:
     repro = finding.repro
-    labels = [f"{'silent ' * finding.silent}{repro.header.kind}"]
+    labels: list[str] = [f"silent {repro.header.kind}" if finding.silent else repro.header.kind]
     if needs := versions.requirements(repro):
         labels.append(f"with {needs}")
     if marked and not finding.measured:

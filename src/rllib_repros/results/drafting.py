@@ -6,22 +6,24 @@ from collections.abc import Iterable
 from rllib_repros.corpus.headers import Signature
 from rllib_repros.errors import InputError
 from rllib_repros.results import tracebacks
-from rllib_repros.results.observation import Link
+from rllib_repros.results.observation import Frame, Link
 
 _WRAPPERS = {"RayTaskError", "RayActorError", "ActorDiedError", "TuneError"}
 _MAX_MATCH = 80
+_MAX_LINE = 1000
 # What differs from one user to the next: brackets with their contents, paths, ids and numbers.
 _VARYING = re.compile(
     r"<[^<>]* at 0x\w+>|[(\[{][^()\[\]{}]*\d[^()\[\]{}]*[)\]}]+|\S*[/\\]\S+[/\\]\S*"
     r"|\b0x\w+|\b[0-9a-f]{16,}\b|(?<![\w.])-?\d[\d.]*(?:e-?\d+)?\b"
 )
+_QUOTED_NAME = re.compile(r"""(['"`])[A-Za-z_][\w.]*\1""")
+# Python prints a class that is not built in with its module, and that need not end in `Error`.
+_QUALIFIED_CLASS = re.compile(r"(?:^[> \t]*|\) )(?:[a-z_]\w*\.)+([A-Z]\w*)(?:: |$)", re.M)
+_BUILT_IN_CLASSES = ("StopIteration", "SystemExit", "KeyboardInterrupt")
 
 
-def _pattern(message: str) -> str:
-    """The first line's constant parts, up to a length that still reads."""
-    line = message.partition("\n")[0].strip()
-    if not line:
-        return "^$"
+def _constant_parts(line: str) -> list[str]:
+    """Return the parts of a message that do not vary, up to a length that still reads."""
     kept: list[str] = []
     for part in _VARYING.split(line):
         room = _MAX_MATCH - sum(map(len, kept))
@@ -29,30 +31,66 @@ def _pattern(message: str) -> str:
             kept.append(part if len(part) <= room else part[:room].rpartition(" ")[0])
         if len(part) > room:
             break
-    escaped = (re.sub(r"([\\.^$*+?()\[\]{}|])", r"\\\1", part.strip()) for part in kept)
-    return ".*".join(filter(None, escaped)) or r"^\W*\d"
+    # The keyword or attribute that a message quotes is what tells it from every other typo.
+    quoted = [found[0] for found in _QUOTED_NAME.finditer(line)]
+    if quoted and not any(quoted[-1] in part for part in kept):
+        kept.append(quoted[-1])
+    return kept
+
+
+def _pattern(message: str) -> str:
+    line = message.partition("\n")[0].strip()[:_MAX_LINE]
+    if not line:
+        return "^$"
+    escaped = []
+    for part in _constant_parts(line):
+        if part.strip():
+            escaped.append(re.sub(r"([\\.^$*+?()\[\]{}|])", r"\\\1", part.strip()))
+    return ".*".join(escaped) or r"^\W*\d"
+
+
+def _is_in_ray(frame: Frame) -> bool:
+    return tracebacks.IN_RAY.search(frame.file) is not None
+
+
+def _where(link: Link) -> str | None:
+    """Name the innermost frame in Ray, or else in any installed package."""
+    frames = list(filter(_is_in_ray, link.frames))
+    if not frames:
+        frames = [frame for frame in link.frames if "-packages/" in frame.file]
+    if not frames:
+        return None
+    file, function = frames[-1].file.rpartition("/")[2], frames[-1].function
+    # A forum turns `__init__` into a bold `**init**`.
+    return (f"{file}:{function}" if function else file).replace("*", "_")
+
+
+def signature_of(link: Link) -> Signature:
+    return Signature(raises=link.type, match=_pattern(link.message), where=_where(link))
+
+
+def is_wrapper(link: Link) -> bool:
+    """Whether the error is one in which Ray hands on another process's."""
+    return link.type.partition("(")[0] in _WRAPPERS or link.message.startswith("ray::")
 
 
 def _root(links: Iterable[Link]) -> Link | None:
-    """The last error that is no wrapper; one with frames in Ray, if there is any."""
+    """Return the last error that is no wrapper; one with frames in Ray, if there is any."""
     best, best_rank = None, (False, False)
     for link in links:
-        wrapper = link.type in _WRAPPERS or link.message.startswith("ray::")
-        rank = (not wrapper, any(tracebacks.IN_RAY.search(frame.file) for frame in link.frames))
+        rank = (not is_wrapper(link), any(map(_is_in_ray, link.frames)))
         if rank >= best_rank:
             best, best_rank = link, rank
     return best
 
 
 def draft(blocks: Iterable[str]) -> Signature:
-    link = _root(tracebacks.parse(blocks))
+    """Return a signature for the error that a traceback ends in."""
+    texts = list(blocks)
+    classes = set(_BUILT_IN_CLASSES)
+    for text in texts:
+        classes.update(_QUALIFIED_CLASS.findall(text))
+    link = _root(tracebacks.parse(texts, classes))
     if link is None:
         raise InputError("The traceback holds no error. Its last line should be `SomeError: ...`.")
-    upstream = [f for f in link.frames if tracebacks.IN_RAY.search(f.file)] or [
-        f for f in link.frames if "-packages/" in f.file
-    ]
-    where = None
-    if upstream:
-        frame = upstream[-1]
-        where = f"{frame.file.rpartition('/')[2]}:{frame.function}".rstrip(":").replace("*", "_")
-    return Signature(raises=link.type, match=_pattern(link.message), where=where)
+    return signature_of(link)

@@ -1,7 +1,7 @@
 """What the sweep measured, as it is committed in `measurements/` and shipped in the wheel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from packaging.version import Version
 from rllib_repros import paths, storage
 from rllib_repros.corpus import conditions
 from rllib_repros.corpus.repro import Repro
-from rllib_repros.errors import InputError
+from rllib_repros.errors import TOO_DEEP, InputError
 from rllib_repros.results import verdict
 from rllib_repros.results.verdict import Outcome
 
@@ -48,6 +48,7 @@ class _ReproFile(msgspec.Struct, frozen=True):
     signatures: str
     runs: tuple[_Group, ...]
     tracebacks: dict[str, Traceback] = {}
+    spawned: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
 
 
 class _Index(msgspec.Struct, frozen=True):
@@ -58,12 +59,16 @@ class _Index(msgspec.Struct, frozen=True):
 
 @dataclass
 class Measured:
-    """One repro's runs by environment, and a real traceback by signature key."""
+    """One repro's runs by environment, and a real traceback by signature key.
+
+    `spawned` names the environments whose run was confirmed without the forking shortcut.
+    """
 
     code: str
     signatures: str
     runs: dict[str, Run] = field(default_factory=dict)
     tracebacks: dict[str, Traceback] = field(default_factory=dict)
+    spawned: set[str] = field(default_factory=set)
 
     def is_current(self, repro: Repro) -> bool:
         return (self.code, self.signatures) == (repro.code_digest, repro.signature_digest)
@@ -74,16 +79,32 @@ def line_of(ray: str) -> str:
 
 
 def _order(name: str) -> list[tuple[int, str]]:
-    return [(int(p), "") if p.isdigit() else (10**6, p) for p in re.findall(r"\d+|[^\d.]+", name)]
+    """Sort names of environments by their numbers, with releases before cells."""
+    key = []
+    for part in re.findall(r"\d+|[^\d.]+", name):
+        key.append((int(part), "") if part.isdigit() else (10**6, part))
+    return key
 
 
 def _read(path: Path, kind: type[T]) -> T | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except FileNotFoundError:
+    if not path.exists():
         return None
-    except ValueError as error:
+    try:
+        return msgspec.json.decode(storage.read_bytes(path, storage.MAX_JSON_MIB), type=kind)
+    except RecursionError:
+        raise InputError(f"{paths.shown(path)}: {TOO_DEEP}") from None
+    except (ValueError, msgspec.DecodeError) as error:
         raise InputError(f"{paths.shown(path)}: not a measurement with schema 1: {error}") from None
+
+
+def _in_lines(names: Sequence[str]) -> tuple[str, ...]:
+    """Put several names on each line of the file."""
+    starts = range(0, len(names), _PER_LINE)
+    return tuple(" ".join(names[start : start + _PER_LINE]) for start in starts)
+
+
+def _from_lines(lines: Sequence[str]) -> list[str]:
+    return " ".join(lines).split()
 
 
 class Measurements:
@@ -91,25 +112,29 @@ class Measurements:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or paths.corpus().parent / "measurements"
+        self._corpus = None if folder else paths.corpus().resolve()
         index = _read(self.folder / "environments.json", _Index) or _Index(1, {})
-        self.environments: dict[str, dict[str, str]] = {
-            name: dict(word.split("=", 1) for word in text.split())
-            for name, text in index.environments.items()
-        }
+        self.environments: dict[str, dict[str, str]] = {}
+        for name, text in index.environments.items():
+            self.environments[name] = dict(word.split("=", 1) for word in text.split())
         self.broken: dict[str, str] = dict(index.broken)
         self._loaded: dict[str, Measured | None] = {}
 
     def _load(self, slug: str) -> Measured | None:
         if (file := _read(self.folder / "repros" / f"{slug}.json", _ReproFile)) is None:
             return None
-        runs = {
-            name: Run(group.bug, group.fixed, group.signature)
-            for group in file.runs
-            for name in " ".join(group.environments).split()
-        }
-        return Measured(file.code, file.signatures, runs, dict(file.tracebacks))
+        measured = Measured(file.code, file.signatures, tracebacks=dict(file.tracebacks))
+        for group in file.runs:
+            for name in _from_lines(group.environments):
+                measured.runs[name] = Run(group.bug, group.fixed, group.signature)
+        if file.spawned is not msgspec.UNSET:
+            measured.spawned = set(_from_lines(file.spawned))
+        return measured
 
     def of(self, repro: Repro) -> Measured | None:
+        """Return a repro's measurements. A file outside the corpus has none, whatever its slug."""
+        if self._corpus and self._corpus not in repro.real_folders:
+            return None
         if repro.slug not in self._loaded:
             self._loaded[repro.slug] = self._load(repro.slug)
         return self._loaded[repro.slug]
@@ -152,10 +177,10 @@ class Measurements:
 
     def save_index(self) -> None:
         self.__dict__.pop("releases", None)
-        lines = {
-            name: " ".join(f"{key}={value}" for key, value in self.environments[name].items())
-            for name in sorted(self.environments, key=_order)
-        }
+        lines = {}
+        for name in sorted(self.environments, key=_order):
+            facts = self.environments[name]
+            lines[name] = " ".join(f"{key}={value}" for key, value in facts.items())
         broken = {name: self.broken[name] for name in sorted(self.broken, key=_order)}
         storage.write(self.folder / "environments.json", storage.as_json(_Index(1, lines, broken)))
 
@@ -164,17 +189,18 @@ class Measurements:
         names: dict[Run, list[str]] = {}
         for name in sorted(measured.runs, key=_order):
             names.setdefault(measured.runs[name], []).append(name)
-        groups = tuple(
-            _Group(
-                run.bug,
-                run.fixed,
-                run.signature,
-                tuple(" ".join(each[i : i + _PER_LINE]) for i in range(0, len(each), _PER_LINE)),
-            )
-            for run, each in names.items()
+        groups = []
+        for run, each in names.items():
+            groups.append(_Group(run.bug, run.fixed, run.signature, _in_lines(each)))
+        spawned = sorted(measured.spawned & measured.runs.keys(), key=_order)
+        file = _ReproFile(
+            schema=1,
+            code=measured.code,
+            signatures=measured.signatures,
+            runs=tuple(groups),
+            tracebacks=dict(sorted(measured.tracebacks.items())),
+            spawned=_in_lines(spawned) or msgspec.UNSET,
         )
-        tracebacks = dict(sorted(measured.tracebacks.items()))
-        file = _ReproFile(1, measured.code, measured.signatures, groups, tracebacks)
         storage.write(self.folder / "repros" / f"{repro.slug}.json", storage.as_json(file))
 
 

@@ -41,3 +41,4 @@ class Observation(msgspec.Struct, frozen=True):
     detail: str = ""
     seconds: float = 0.0
     output: str = ""
+    started_workers: bool = False

@@ -1,15 +1,16 @@
 """Results and reports, their JSON form, and the merging of shards."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
 
-from rllib_repros import paths
+from rllib_repros import paths, storage
 from rllib_repros.corpus.headers import Variant
 from rllib_repros.envs.cells import Cell, Device
-from rllib_repros.errors import InputError, Status
+from rllib_repros.errors import TOO_DEEP, InputError, Status
 from rllib_repros.results.verdict import Outcome
 
 
@@ -46,7 +47,7 @@ class Result(msgspec.Struct, frozen=True):
 
     @property
     def story(self) -> tuple[object, ...]:
-        """What two runs must share to agree."""
+        """The outcome, the signature and the error class. Two runs agree if these are equal."""
         return self.outcome, self.signature, self.error.type if self.error else None
 
     def describe(self) -> str:
@@ -107,11 +108,12 @@ def read(path: Path) -> Report:
 
 
 def read_as(path: Path, kind: type[R]) -> R:
+    data = storage.read_bytes(path, storage.MAX_JSON_MIB)
     try:
-        data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-        return msgspec.json.decode(data, type=kind)
-    except OSError as error:
-        raise InputError(f"{paths.shown(path)}: {error.strerror}") from None
+        # A shell on Windows saves redirected output as UTF-16.
+        return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=kind)
+    except RecursionError:
+        raise InputError(f"{paths.shown(path)} is not a report: {TOO_DEEP}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
             f"{paths.shown(path)} is not a report with schema 1, as --json writes it: {error}"

@@ -1,11 +1,10 @@
 """Judge an observation by a header and a cell's facts. Everything here is pure."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from rllib_repros.corpus import conditions
+from rllib_repros.corpus import conditions, patterns
 from rllib_repros.corpus.conditions import Facts
 from rllib_repros.corpus.headers import Header, Signature, Variant
 from rllib_repros.results.observation import Error, Frame, Link, Observation
@@ -16,6 +15,7 @@ Outcome = Literal[
 
 # How long the main thread gets to raise an error of its own, which may be the declared one.
 _PATIENCE_SECONDS = {"thread": 1.0, "actor": 15.0}
+_ORIGINS = {"main": "", "thread": "a background thread died", "actor": "an actor died"}
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ def matches(signature: Signature, link: Link) -> bool:
     where = signature.where
     return (
         signature.raises in (link.type, f"{link.module}.{link.type}")
-        and re.search(signature.match or "", link.message) is not None
         and (where is None or any(is_at(where, frame) for frame in link.frames))
+        and patterns.search(signature.match or "", link.message)
     )
 
 
 def expected(header: Header, variant: Variant, facts: Facts) -> list[Signature]:
-    """The signatures that the variant should show here. None means that it should pass."""
+    """Return the signatures that the variant should show here. With none, it should pass."""
     if variant == "fixed":
         return []
     return [signature for signature in header.failure if conditions.holds(signature.when, facts)]
@@ -62,15 +62,13 @@ def _is_stuck(signature: Signature, stack: Iterable[Frame]) -> bool:
     return any(is_at(signature.where, f) and f.seconds >= signature.hangs_after for f in stack)
 
 
-def _reproductions(header: Header, wanted: list[Signature], seen: Observation) -> Iterator[Verdict]:
-    for signature in header.failure:
-        as_expected = signature in wanted
-        if seen.end == "stopped" and _is_stuck(signature, seen.stack):
-            yield Verdict("reproduced", as_expected, None, None, signature, signature.describe())
-        for error in seen.errors:
-            for link in error.links:
-                if matches(signature, link):
-                    yield Verdict("reproduced", as_expected, link, error, signature)
+def _reproductions(signature: Signature, as_expected: bool, seen: Observation) -> Iterator[Verdict]:
+    if seen.end == "stopped" and _is_stuck(signature, seen.stack):
+        yield Verdict("reproduced", as_expected, signature=signature, detail=signature.describe())
+    for error in seen.errors:
+        for link in error.links:
+            if matches(signature, link):
+                yield Verdict("reproduced", as_expected, link, error, signature)
 
 
 def _stuck_at(stack: tuple[Frame, ...]) -> str:
@@ -82,13 +80,20 @@ def _stuck_at(stack: tuple[Frame, ...]) -> str:
 
 def judge(header: Header, variant: Variant, facts: Facts, seen: Observation) -> Verdict:
     wanted = expected(header, variant, facts)
-    if found := list(_reproductions(header, wanted, seen)):
+    found: list[Verdict] = []
+    slow_pattern = ""
+    for signature in header.failure:
+        try:
+            found += _reproductions(signature, signature in wanted, seen)
+        except patterns.SlowPatternError as error:
+            slow_pattern = str(error)
+    if found:
         return max(found, key=lambda verdict: verdict.as_expected)
     if seen.errors:
         # What fails in the background first is the cause of whatever follows.
         first = seen.errors[0]
-        where = {"main": "", "thread": "a background thread died", "actor": "an actor died"}
-        return Verdict("other-error", False, first.links[0], first, detail=where[first.origin])
+        detail = slow_pattern or _ORIGINS[first.origin]
+        return Verdict("other-error", False, first.links[0], first, detail=detail)
     if seen.end == "returned":
         return Verdict("passed", not wanted)
     if seen.end == "died":
@@ -97,7 +102,7 @@ def judge(header: Header, variant: Variant, facts: Facts, seen: Observation) -> 
 
 
 def patience(header: Header, variant: Variant, facts: Facts, so_far: Observation) -> float | None:
-    """How many more seconds a running variant is worth, or None for all of its time."""
+    """Return how many more seconds to let a running variant go on, or None for its timeout."""
     verdict = judge(header, variant, facts, so_far)
     if verdict.outcome == "reproduced" and (verdict.as_expected or not so_far.errors):
         return 0.0

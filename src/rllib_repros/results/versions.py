@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from packaging.version import Version
 
 from rllib_repros.corpus import conditions
 from rllib_repros.corpus.headers import Signature
 from rllib_repros.corpus.repro import Repro
-from rllib_repros.envs import cells, matrix_file
+from rllib_repros.envs import cells
 from rllib_repros.errors import InputError
 from rllib_repros.results.measurements import Measurements, State, line_of
+
+if TYPE_CHECKING:
+    from rllib_repros.envs.matrix_file import Matrix
 
 T = TypeVar("T")
 
@@ -54,9 +58,15 @@ def _holds(condition: conditions.Condition, facts: conditions.Facts) -> bool:
 class Versions:
     def __init__(self, measurements: Measurements | None = None) -> None:
         self.measurements = measurements or Measurements()
-        self.matrix = matrix_file.load()
         self.measured = list(self.measurements.releases)
         self._facts: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def matrix(self) -> "Matrix":
+        # Imported here, as `explain` needs no matrix and must start quickly.
+        from rllib_repros.envs import matrix_file
+
+        return matrix_file.load()
 
     @property
     def known(self) -> list[str]:

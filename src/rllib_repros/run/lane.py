@@ -7,7 +7,6 @@ import contextlib
 import json
 import os
 import select
-import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -15,24 +14,22 @@ from typing import Any
 
 import msgspec
 
-from rllib_repros import paths
 from rllib_repros.envs.pythons import Interpreter
 from rllib_repros.errors import SetupError
-from rllib_repros.process.contained import Contained, require_linux
 from rllib_repros.results.observation import Error, Frame, Observation
-from rllib_repros.run.lane_setup import (
-    make_scratch,
-    variables,
-)
+from rllib_repros.run.probe_process import ForkedProbe, OwnProbe, Template
 
-_PROBE = "_repro_probe"
 _START_SECONDS = 600
 _MAX_ERRORS = 50
 
 
 @dataclass(frozen=True)
 class Request:
-    """`overlay` asks for a new interpreter with no Ray connection, and that folder on its path."""
+    """One call of a variant.
+
+    One that `starts_ray` itself gets a new interpreter with no Ray connection. So does one with an
+    `overlay`, a folder of packages that come before the cell's.
+    """
 
     path: str
     source: str
@@ -42,58 +39,40 @@ class Request:
     arguments: str = "{}"
     overlay: str | None = None
     sample_stack: bool = False
+    starts_ray: bool = False
 
 
 class Lane:
-    """A `warm` lane forks variants and Ray workers from a process that has imported RLlib."""
+    """A `warm` lane forks variants and workers from a process with RLlib loaded; others spawn."""
 
-    def __init__(self, interpreter: Interpreter, *, warm: bool = True) -> None:
-        require_linux()
-        scratch = make_scratch()
-        ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(paths.PACKAGE / "probe", scratch / "site" / _PROBE, ignore=ignore)
-        hook = f"import {_PROBE}.workers\n{_PROBE}.workers.on_python_start()\n"
-        (scratch / "site" / "sitecustomize.py").write_text(hook)
-        # `-m` would leave frames with no file below each variant, and for each of those `inspect`
-        # searches all loaded modules whenever Ray walks the stack.
-        script = scratch / "site" / "serve.py"
-        script.write_text(f"import {_PROBE}.server\n{_PROBE}.server.main()\n")
-        env = variables(interpreter, scratch)
-        env |= {"REPRO_SOCKET": str(scratch / "socket"), "REPRO_WARM": "1" if warm else ""}
-        gpus = str(int(interpreter.device == "cuda"))
-        command = [str(interpreter.executable), str(script), str(scratch), gpus]
-        self._log = (scratch / "log").open("w+b")
-        self._probe = Contained(command, env, stderr=self._log, isolate=True, scratch=scratch)
+    def __init__(
+        self, interpreter: Interpreter, *, warm: bool = True, template: Template | None = None
+    ) -> None:
+        self._probe = ForkedProbe(template) if template else OwnProbe(interpreter, warm=warm)
         self._unread = b""
         self._ready = False
         self.isolated = True
 
     @property
     def alive(self) -> bool:
-        return self._probe.process.poll() is None
+        return self._probe.alive
 
     def interrupt(self) -> None:
         """End the lane's processes from any thread. The thread that uses it gets an error."""
         self._probe.end()
 
     def close(self) -> None:
-        self._probe.end()
-        for stream in (self._probe.process.stdin, self._probe.process.stdout, self._log):
-            with contextlib.suppress(OSError):
-                if stream:
-                    stream.close()
+        self._probe.close()
 
     def _send(self, event: str, **fields: object) -> None:
-        assert self._probe.process.stdin
         # A dead probe shows itself at the next read.
         with contextlib.suppress(BrokenPipeError):
-            self._probe.process.stdin.write(json.dumps({"event": event, **fields}).encode() + b"\n")
-            self._probe.process.stdin.flush()
+            self._probe.requests.write(json.dumps({"event": event, **fields}).encode() + b"\n")
+            self._probe.requests.flush()
 
     def _receive(self, deadline: float) -> dict[str, Any] | None:
         """The next event, or None at the deadline."""
-        assert self._probe.process.stdout
-        fd = self._probe.process.stdout.fileno()
+        fd = self._probe.events.fileno()
         while b"\n" not in self._unread:
             if not select.select([fd], [], [], max(0, deadline - time.monotonic()))[0]:
                 return None
@@ -104,19 +83,22 @@ class Lane:
         event: dict[str, Any] = json.loads(line)
         return event
 
-    def _failure(self) -> SetupError:
+    def _failure(self, cause: str | None) -> SetupError:
         self._probe.end()
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 6000))
-        text = self._log.read().decode(errors="replace").strip()
-        cause = text.rpartition("\n")[2] or "it did not answer"
+        text = self._probe.output()
+        cause = cause or text.rpartition("\n")[2] or "it did not answer"
         return SetupError(f"Ray could not be started: {cause}\n\n{text}")
 
     def _expect(self, name: str) -> dict[str, Any]:
-        with contextlib.suppress(EOFError):
+        try:
             event = self._receive(time.monotonic() + _START_SECONDS)
-            if event and event["event"] == name:
-                return event
-        raise self._failure()
+        except EOFError:
+            raise self._failure(None) from None
+        if event is None:
+            raise self._failure(f"it did not answer within {_START_SECONDS} s")
+        if event["event"] != name:
+            raise self._failure(event.get("detail"))
+        return event
 
     def observe(
         self,
@@ -159,4 +141,5 @@ class Lane:
             detail=ending.get("detail", ""),
             seconds=round(time.monotonic() - start, 2),
             output=ending.get("output", ""),
+            started_workers=ending.get("started_workers", False),
         )

@@ -1,15 +1,26 @@
 """The settings of a run."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
-DEFAULT_TIMEOUT = 120.0
-# Two lanes, each idle at 0.9 GB with a variant at this limit, stay under 7 GB.
 DEFAULT_MEMORY_GIB = {"cpu": 2.25, "cuda": 8.0}
+
+
+class Launch(StrEnum):
+    """How variants and Ray's workers start. `auto` forks, unless forks fail the canary."""
+
+    auto = "auto"
+    fork = "fork"
+    spawn = "spawn"
 
 
 @dataclass(frozen=True)
 class Options:
-    """`reruns` is how many cold runs must agree before an unexpected outcome is believed."""
+    """How to run tasks.
+
+    `reruns` is how many spawned runs repeat an unexpected outcome before it is believed. `by_code`
+    reuses a cached observation after a change to the header or the docstring, and judges it anew.
+    """
 
     jobs: int = 1
     timeout: float | None = None
@@ -19,3 +30,7 @@ class Options:
     torch_index: str | None = None
     require_gpu: bool = False
     by_code: bool = False
+    launch: Launch = Launch.auto
+
+    def memory_bytes(self, device: str) -> int:
+        return int((self.memory_gib or DEFAULT_MEMORY_GIB[device]) * 2**30)

@@ -1,5 +1,6 @@
 """Decide what to run where, before anything runs."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +9,14 @@ from packaging.version import Version
 
 from rllib_repros.corpus import conditions
 from rllib_repros.corpus.conditions import Facts
-from rllib_repros.corpus.headers import VARIANTS, Variant
+from rllib_repros.corpus.headers import DEFAULT_TIMEOUT, VARIANTS, Variant
 from rllib_repros.corpus.repro import Repro
 from rllib_repros.envs.cells import Cell, parse_pins
 from rllib_repros.envs.matrix_file import Matrix
 from rllib_repros.errors import InputError
 from rllib_repros.results import verdict
 from rllib_repros.results.reports import Shard
+from rllib_repros.run.options import Options
 from rllib_repros.storage import digest
 
 
@@ -44,14 +46,20 @@ class Task:
             reason = conditions.unmet(exact, self.cell.facts)
         return reason
 
+    def timeout(self, options: Options) -> float:
+        return options.timeout or self.repro.header.timeout or DEFAULT_TIMEOUT
+
     def call(self) -> str:
-        return f"{self.variant}({', '.join(f'{k}={v!r}' for k, v in self.arguments.items())})"
+        """Return the call as Python would spell it, such as `bug(size=3)`."""
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.arguments.items())
+        return f"{self.variant}({arguments})"
 
 
 def tasks(
     repros: Sequence[Repro], cells: Sequence[Cell], variants: Sequence[Variant] = VARIANTS
 ) -> list[Task]:
-    return [Task(repro, cell, v) for cell in cells for repro in repros for v in variants]
+    combinations = itertools.product(cells, repros, variants)
+    return [Task(repro, cell, variant) for cell, repro, variant in combinations]
 
 
 def own_cell(repro: Repro, cells: Sequence[Cell]) -> Cell:
@@ -88,18 +96,23 @@ def in_matrix(
     return [t for t in everything if t.cell.id in ids or (t.repro.slug, t.cell.id) in own]
 
 
-def shard(planned: Sequence[Task], text: str) -> tuple[list[Task], Shard]:
-    """A run of neighbouring tasks, so that a shard builds few cells. Any machine splits alike."""
+def parse_shard(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d+)/(\d+)", text.strip())
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise InputError(f"--shard {text}: expected I/N with I from 1 to N, such as 2/4.")
-    index, count = int(found[1]), int(found[2])
-    runs = [task.skip_reason() is None for task in planned]
-    total, before, mine = max(1, sum(runs)), 0, []
-    for task, counts in zip(planned, runs, strict=True):
-        if min(count - 1, before * count // total) == index - 1:
+    return int(found[1]), int(found[2])
+
+
+def shard(planned: Sequence[Task], text: str) -> tuple[list[Task], Shard]:
+    """Return one shard's tasks. They are neighbours in the plan, so that it builds few cells."""
+    index, count = parse_shard(text)
+    total = max(1, sum(task.skip_reason() is None for task in planned))
+    mine, runnable_so_far = [], 0
+    for task in planned:
+        if min(count, runnable_so_far * count // total + 1) == index:
             mine.append(task)
-        before += counts
+        if task.skip_reason() is None:
+            runnable_so_far += 1
     locks = {task.cell.id: task.cell.facts for task in planned}
-    name = digest([(digest(t.repro.source), t.cell.id, t.variant) for t in planned], locks)
-    return mine, Shard(index, count, name)
+    contents = [(digest(task.repro.source), task.cell.id, task.variant) for task in planned]
+    return mine, Shard(index, count, digest(contents, locks))

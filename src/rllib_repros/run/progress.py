@@ -4,7 +4,7 @@ from rllib_repros.results.reports import Result
 
 
 class Progress:
-    """Hears how a run goes. This one says nothing."""
+    """Receives the events of a run. This base class ignores them."""
 
     def note(self, text: str) -> None:
         pass

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rllib_repros.envs import build
+from rllib_repros.envs import disk, folders, machine
 from rllib_repros.envs.cache_folder import gigabytes
 from rllib_repros.envs.cells import Cell
 from rllib_repros.errors import SetupError
@@ -14,15 +14,15 @@ from rllib_repros.results.reports import CellSummary, Report, Result, Shard
 from rllib_repros.run.options import Options
 from rllib_repros.run.plan import Task
 from rllib_repros.run.progress import Progress
-from rllib_repros.run.runner import NOT_ISOLATED, Runner
+from rllib_repros.run.runner import Runner
 from rllib_repros.run.threads import in_threads
 
-# A second lane in a cell costs about as much as this many variants.
-_WORTH_JOINING = 5
+# A further lane in a cell costs about as much as this many variants.
+_WORTH_JOINING = 2
 
 
 class _Queues:
-    """A job stays in its cell, then takes one that no job has, then helps the fullest."""
+    """Hands out tasks. A job empties its cell, takes a free one, then helps in the fullest."""
 
     def __init__(self, pending: dict[int, Task]) -> None:
         self._by_cell: dict[str, deque[int]] = {}
@@ -59,13 +59,25 @@ def _build_ahead(runner: Runner, cells: Sequence[Cell]) -> None:
 
 
 def _announce(cells: Sequence[Cell], options: Options, progress: Progress) -> None:
-    if new := [cell for cell in cells if not build.is_built(cell, options.torch_index)]:
-        download = build.to_download(new, options.torch_index)
-        progress.note(
-            f"Building {', '.join(cell.id for cell in new)}: about {gigabytes(download)} to "
-            f"download and {gigabytes(build.disk_for(download))} on disk."
-        )
-        build.require_space(download)
+    """Say what will be downloaded, or raise SetupError if this machine cannot take it."""
+    unbuilt = [cell for cell in cells if not folders.is_built(cell, options.torch_index)]
+    if not unbuilt:
+        return
+    machine.require_locked_platform()
+    download = disk.to_download(unbuilt, options.torch_index)
+    progress.note(
+        f"Building {', '.join(cell.id for cell in unbuilt)}: about {gigabytes(download)} to "
+        f"download and {gigabytes(disk.disk_for(download))} on disk."
+    )
+    disk.require_space(download)
+
+
+def _summaries(tasks: Sequence[Task], pythons: dict[str, str]) -> dict[str, CellSummary]:
+    summaries = {}
+    for cell in {task.cell.id: task.cell for task in tasks}.values():
+        python = pythons.get(cell.id, cell.python)
+        summaries[cell.id] = CellSummary.of(replace(cell, python=python))
+    return summaries
 
 
 def run(
@@ -75,10 +87,14 @@ def run(
     shard: Shard | None = None,
 ) -> Report:
     progress = progress or Progress()
-    with Runner(options) as runner:
-        known = {number: runner.without_running(task) for number, task in enumerate(tasks)}
-        results = {number: result for number, result in known.items() if result}
-        pending = {number: tasks[number] for number, result in known.items() if not result}
+    results: dict[int, Result] = {}
+    pending: dict[int, Task] = {}
+    with Runner(options, progress.note) as runner:
+        for number, task in enumerate(tasks):
+            if known := runner.without_running(task):
+                results[number] = known
+            else:
+                pending[number] = task
         cells = list({task.cell.id: task.cell for task in pending.values()}.values())
         _announce(cells, options, progress)
         progress.planned(len(pending))
@@ -87,18 +103,17 @@ def run(
 
         def job() -> Iterator[tuple[int, Result]]:
             try:
-                yield from ((n, runner.run(tasks[n])) for n in queues.for_one_job())
+                for number in queues.for_one_job():
+                    yield number, runner.run(tasks[number])
             finally:
                 runner.rest()
 
         for number, result in in_threads(options.jobs, job):
             results[number] = result
             progress.finished(result)
-    used = {task.cell.id: task.cell for task in tasks}
-    used |= {name: replace(used[name], python=python) for name, python in runner.pythons.items()}
     return Report(
-        cells={name: CellSummary.of(cell) for name, cell in used.items()},
+        cells=_summaries(tasks, runner.pythons),
         results=tuple(results[number] for number in range(len(tasks))),
         shard=shard,
-        warnings=() if runner.is_isolated() else (NOT_ISOLATED,),
+        warnings=runner.warnings(),
     )

@@ -61,11 +61,12 @@ def _row(repro: Repro, known: Versions) -> Row:
 
 def _by_line(row: Row, lines: Sequence[Sequence[str]]) -> Row:
     """Each minor line shows its newest patch that was measured."""
-    shown = (
-        next((ray for ray in reversed(patches) if row.states[ray] != "not-measured"), patches[-1])
-        for patches in lines
-    )
-    return replace(row, states={ray: row.states[ray] for ray in shown})
+    states = {}
+    for patches in lines:
+        measured = [ray for ray in patches if row.states[ray] != "not-measured"]
+        shown = (measured or patches)[-1]
+        states[shown] = row.states[shown]
+    return replace(row, states=states)
 
 
 def _ticks(releases: Sequence[str]) -> list[tuple[int, str]]:
@@ -120,7 +121,8 @@ def build(folder: Path, repros: Sequence[Repro], known: Versions) -> None:
         "span": versions.span,
     }
     rows = [_row(repro, known) for repro in repros]
-    for repro, row in zip(repros, rows, strict=True):
+    for row in rows:
+        repro = row.repro
         page = templating.load("repro.html").render(
             shared,
             row=row,

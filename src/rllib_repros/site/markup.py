@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
@@ -45,21 +46,23 @@ def _is_plain(text: str) -> bool:
     return re.match(r"[a-z]+[ ,]", text) is not None
 
 
+def _css_class(token: Any) -> str:
+    for kind, name in _CLASSES:
+        if is_token_subtype(token, kind):
+            return name
+    return ""
+
+
 def _pieces(code: str) -> list[_Piece]:
-    return [
-        (next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), ""), text)
-        for _, token, text in _LEXER.get_tokens_unprocessed(code)
-    ]
+    return [(_css_class(token), text) for _, token, text in _LEXER.get_tokens_unprocessed(code)]
 
 
 def _html(pieces: Sequence[_Piece]) -> Markup:
-    merged = ((name, "".join(p[1] for p in run)) for name, run in groupby(pieces, lambda p: p[0]))
-    return Markup(
-        "".join(
-            f'<span class="{name}">{escape(text)}</span>' if name else escape(text)
-            for name, text in merged
-        )
-    )
+    parts = []
+    for name, run in groupby(pieces, lambda piece: piece[0]):
+        html = escape("".join(text for _, text in run))
+        parts.append(f'<span class="{name}">{html}</span>' if name else html)
+    return Markup("".join(parts))
 
 
 def code(source: str) -> Markup:

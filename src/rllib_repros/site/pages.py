@@ -10,7 +10,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rllib_repros import paths, storage
+from rllib_repros import console, paths, storage
 from rllib_repros.corpus import catalog, description
 from rllib_repros.corpus.headers import Signature
 from rllib_repros.corpus.repro import Repro
@@ -27,9 +27,11 @@ _TRACEBACK_LINES = 12
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    cells = ([str(cell).replace("|", "\\|") for cell in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    lines = []
+    for row in (header, ["---"] * len(header), *rows):
+        cells = [str(cell).replace("|", "\\|") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def _plain(text: str) -> str:
@@ -139,8 +141,9 @@ def defects(repros: Sequence[Repro], known: Versions) -> str:
             "alone. Where one of the reports is an open Ray issue, add to that one."
         ),
         _table(("Repro", "Defect", "API stack", "Shows as"), rows),
-        *(block for f, signature in present for block in _defect(f.repro, signature, known)),
     ]
+    for finding, signature in present:
+        blocks += _defect(finding.repro, signature, known)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -160,15 +163,15 @@ def main(arguments: Sequence[str] | None = None) -> Status:
     try:
         wanted = generated(paths.project())
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        console.say(f"error: {error}")
         return Status.BAD_INPUT
     stale = [p for p, text in wanted.items() if not p.is_file() or storage.read_source(p) != text]
     for path in stale:
         if only_check:
-            print(f"{paths.shown(path)} is out of date. Run `{COMMAND}`.")
+            console.show(f"{paths.shown(path)} is out of date. Run `{COMMAND}`.")
         else:
             storage.write(path, wanted[path])
-            print(f"Wrote {paths.shown(path)}.")
+            console.show(f"Wrote {paths.shown(path)}.")
     return Status.UNEXPECTED if stale and only_check else Status.OK
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Literal
 
@@ -16,8 +17,10 @@ from rllib_repros.envs.matrix_file import Entry, Matrix
 from rllib_repros.errors import InputError, SetupError, Status, unknown
 from rllib_repros.results.verdict import Outcome
 from rllib_repros.run import threads
+from rllib_repros.run.options import Launch
 from rllib_repros.run.plan import Task
-from rllib_repros.upstream import releases, search, temporary_envs
+from rllib_repros.upstream import releases, search
+from rllib_repros.upstream.temporary_envs import TemporaryEnvs
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,13 @@ class Question:
 
 
 class Run(msgspec.Struct, frozen=True):
+    """`spawned` says that the run used no forking shortcut."""
+
     outcome: Outcome
     summary: str
     python: str
     torch: str | None
+    spawned: bool = False
 
 
 class Range(msgspec.Struct, frozen=True):
@@ -81,9 +87,9 @@ def _candidates(question: Question) -> tuple[list[str], dict[str, str]]:
         and conditions.holds(applies, {package: str(release.version)})
     ]
     if not found:
-        where = f" where the repro applies ({conditions.describe(applies)})" * bool(
-            applies[package]
-        )
+        where = ""
+        if applies[package]:
+            where = f" where the repro applies ({conditions.describe(applies)})"
         oldest = releases.OLDEST[package]
         raise InputError(f"No release of {package} from {oldest} on is in that span{where}.")
     yanked = {str(release.version): "yanked" for release in found if release.yanked}
@@ -93,8 +99,9 @@ def _candidates(question: Question) -> tuple[list[str], dict[str, str]]:
 def _extras(question: Question, matrix: Matrix) -> tuple[str, ...]:
     """The user's packages, and the header's that do not merely make its own Ray work."""
     repro = question.repro
-    usual = [package for needs in matrix.needs for package in needs.packages]
-    known = {"ray", "torch", *map(releases.name_of, [*usual, *(repro.pins("bug") or ())])}
+    known = {"ray", "torch", *map(releases.name_of, repro.pins("bug") or ())}
+    for needs in matrix.needs:
+        known.update(map(releases.name_of, needs.packages))
     own = [pin for pin in repro.script.dependencies if releases.name_of(pin) not in known]
     return (*own, *question.extras)
 
@@ -128,51 +135,61 @@ def _notes(
         )
 
 
+def _measure(
+    question: Question, matrix: Matrix, envs: TemporaryEnvs, number: str, *, spawn: bool
+) -> Run | str:
+    """Return the run of `bug()` on one release, or the reason why there is none."""
+    try:
+        cell = _cell(question, matrix, number)
+        (result,) = envs.run([Task(question.repro, cell, "bug")], spawn=spawn).results
+    except SetupError as error:
+        return str(error).partition("\n")[0]
+    if not result.measured:
+        return result.detail
+    # A repro with pins, and so a plain script too, always gets a new interpreter.
+    spawned = spawn or envs.options.launch == Launch.spawn or question.repro.header.pins is not None
+    return Run(result.outcome, result.describe(), cell.python, cell.packages.get("torch"), spawned)
+
+
 def answer(
-    question: Question,
-    matrix: Matrix,
-    bench: temporary_envs.TemporaryEnvs,
-    say: Callable[[str], None],
+    question: Question, matrix: Matrix, bench: TemporaryEnvs, say: Callable[[str], None]
 ) -> Answer:
     numbers, skipped = _candidates(question)
     runs: dict[str, Run] = {}
     seen: dict[str, Outcome | None] = {}
 
-    def measure(number: str) -> Run | str:
-        try:
-            cell = _cell(question, matrix, number)
-            (result,) = bench.run([Task(question.repro, cell, "bug")]).results
-        except SetupError as error:
-            return str(error).partition("\n")[0]
-        if not result.measured:
-            return result.detail
-        return Run(result.outcome, result.describe(), cell.python, cell.packages.get("torch"))
-
-    hints = search.hints(question.repro, question.package, numbers)
-    batch = numbers if question.full else search.first_look(numbers, hints)
-    while batch:
+    def look(batch: Sequence[str], *, spawn: bool = False) -> None:
+        measure = partial(_measure, question, matrix, bench, spawn=spawn)
         for number, found in threads.map_in_threads(bench.jobs, measure, batch):
+            name = f"{question.package} {number}{', spawned' if spawn else ''}"
             if isinstance(found, Run):
                 runs[number], seen[number] = found, found.outcome
+                say(f"{name}: {found.outcome}")
             else:
+                runs.pop(number, None)
                 skipped[number], seen[number] = found, None
-            say(f"{question.package} {number}: {seen[number] or f'skipped: {found}'}")
-        batch = search.next_look(numbers, seen)
-    spans = tuple(
-        Range(
-            span[0],
-            span[-1],
-            outcome,
-            run=tuple(number for number in span if number in runs),
-            inferred=tuple(number for number in span if number not in seen),
-        )
-        for outcome, span in search.ranges(numbers, seen)
-    )
+                say(f"{name}: skipped: {found}")
+
+    hints = search.hints(question.repro, question.package, numbers)
+    look(numbers if question.full else search.first_look(numbers, hints))
+    while True:
+        # A spawned run that disagrees moves its edge, so the search then goes on.
+        if batch := search.next_look(numbers, seen):
+            look(batch)
+        elif batch := [side for side in search.sides(numbers, seen) if not runs[side].spawned]:
+            look(batch, spawn=True)
+        else:
+            break
+    spans = []
+    for outcome, span in search.ranges(numbers, seen):
+        run = tuple(number for number in span if number in runs)
+        inferred = tuple(number for number in span if number not in seen)
+        spans.append(Range(span[0], span[-1], outcome, run, inferred))
     return Answer(
         repro=question.repro.slug,
         package=question.package,
-        ranges=spans,
+        ranges=tuple(spans),
         runs={number: runs[number] for number in sorted(runs, key=Version)},
         skipped={number: skipped[number] for number in sorted(skipped, key=Version)},
-        notes=tuple(_notes(question.package, spans, runs, skipped)),
+        notes=(*_notes(question.package, spans, runs, skipped), *bench.warnings),
     )

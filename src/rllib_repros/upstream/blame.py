@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from rllib_repros.envs import locks
-from rllib_repros.envs.build import CUDA_ONLY
-from rllib_repros.envs.cells import Cell, Pin
+from rllib_repros.envs.cells import Cell, Pin, minor_of
+from rllib_repros.envs.folders import CUDA_ONLY
 from rllib_repros.errors import SetupError
 from rllib_repros.results.reports import CellSummary, Result
 from rllib_repros.run.plan import Task
@@ -14,18 +14,16 @@ from rllib_repros.upstream import changes
 from rllib_repros.upstream.temporary_envs import TemporaryEnvs
 
 
-def _minor(python: str) -> str:
-    return ".".join(python.split(".")[:2])
-
-
 def _suspects(old: dict[str, str], new: dict[str, str]) -> list[str]:
-    """CUDA's libraries only follow Torch, and a CPU cell never calls them."""
+    """Return the packages whose version moved, less CUDA's, which a CPU cell never calls."""
     moved = changes.moves(old, new)
     return [m.package for m in moved if m.old and m.new and not CUDA_ONLY.fullmatch(m.package)]
 
 
 @dataclass
 class Inquiry:
+    """Finds which of the packages that differ between `baseline` and `now` causes each case."""
+
     baseline: CellSummary
     now: Cell
     as_of: date | None
@@ -33,15 +31,15 @@ class Inquiry:
     say: Callable[[str], None]
     # The changed variants, with what each does now.
     cases: Sequence[tuple[Task, Result]]
-    _shown: dict[str, set[int] | None] = field(default_factory=dict)
+    _changes_by_cell: dict[str, set[int] | None] = field(default_factory=dict)
 
     @property
     def _before(self) -> Cell:
         pins = tuple(Pin(*pair) for pair in self.baseline.packages.items())
-        return Cell("baseline", _minor(self.baseline.python), pins)
+        return Cell("baseline", minor_of(self.baseline.python), pins)
 
-    def _moving(self, package: str) -> Cell:
-        """The baseline with this package as it is now, and whatever that makes unavoidable."""
+    def _baseline_with(self, package: str) -> Cell:
+        """Return the baseline with this package updated, and with whatever that update requires."""
         before, name = self._before, f"baseline+{package}"
         if package == "python":
             return replace(before, id=name, python=self.now.python)
@@ -58,37 +56,40 @@ class Inquiry:
             pins += tuple(pin for pin in self.now.pins if pin.name not in versions)
         return Cell(name, before.python, pins, origins=origins)
 
-    def _showing(self, cell: Cell) -> set[int] | None:
-        """The cases that do in this cell what they do now, or None if the cell is broken."""
-        if cell.id not in self._shown:
+    def _changes_in(self, cell: Cell) -> set[int] | None:
+        """Return the changes that also occur in `cell`, or None if the cell is broken."""
+        if cell.id not in self._changes_by_cell:
             self.say(f"Trying {cell.id}.")
             results = self.bench.run([replace(task, cell=cell) for task, _ in self.cases]).results
             broken = any(result.outcome == "setup-error" for result in results)
-            same = {n for n, result in enumerate(results) if result.story == self.cases[n][1].story}
-            self._shown[cell.id] = None if broken else same
-        return self._shown[cell.id]
+            same = set()
+            for number, (_, changed) in enumerate(self.cases):
+                if results[number].story == changed.story:
+                    same.add(number)
+            self._changes_by_cell[cell.id] = None if broken else same
+        return self._changes_by_cell[cell.id]
 
     def _try(self, package: str) -> tuple[set[int], list[str]]:
         """The cases that moving a package explains, and the packages that had to come along."""
         try:
-            cell = self._moving(package)
+            cell = self._baseline_with(package)
         except SetupError:
             return set(), []
         along = [
             name for name in _suspects(self._before.packages, cell.packages) if name != package
         ]
-        return self._showing(cell) or set(), along
+        return self._changes_in(cell) or set(), along
 
     def verdicts(self) -> list[tuple[str | None, str]]:
         """For each case, the responsible package and a sentence on how that is known."""
-        already = self._showing(self._before)
+        already = self._changes_in(self._before)
         if already is None:
             return [(None, "The baseline's environment could not be rebuilt.")] * len(self.cases)
         found: dict[int, tuple[str | None, str]] = dict.fromkeys(
             already, (None, "The baseline's packages do the same today, so none of them did it.")
         )
         suspects = _suspects(self._before.packages, self.now.packages)
-        if _minor(self.now.python) != self._before.python:
+        if minor_of(self.now.python) != self._before.python:
             suspects.append("python")
         for package in suspects:
             if len(found) == len(self.cases):

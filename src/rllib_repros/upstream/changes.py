@@ -1,18 +1,20 @@
 """Sort a watch's unexpected results into changes, and word the header edit that accepts each."""
 
+import contextlib
 import difflib
-import json
-import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import msgspec
 from packaging.version import Version
 
-from rllib_repros.corpus import conditions
 from rllib_repros.corpus.conditions import Facts
+from rllib_repros.corpus.header_edits import HeaderEditor
+from rllib_repros.corpus.headers import Signature
 from rllib_repros.corpus.repro import Repro
-from rllib_repros.results import verdict
+from rllib_repros.errors import InputError
+from rllib_repros.results import drafting, tracebacks, verdict
+from rllib_repros.results.observation import Link
 from rllib_repros.results.reports import Report, Result
 from rllib_repros.upstream.newest import Channel
 
@@ -21,8 +23,6 @@ Kind = Literal[
 ]
 
 WATCHED = ("ray", "torch", "gymnasium", "numpy")
-
-_FAILURE = re.compile(r"^# \[\[tool\.repro\.failure\]\].*\n(?:#(?! \[| ///).*\n)*", re.M)
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -76,53 +76,56 @@ def classify(result: Result, should_fail: bool) -> Kind | None:
     return "error changed" if should_fail else "regression"
 
 
-def _when_line(condition: Mapping[str, str]) -> str:
-    pairs = ", ".join(f"{name} = {json.dumps(wanted)}" for name, wanted in condition.items())
-    return f"# when = {{ {pairs} }}\n"
+def _signature_of(repro: Repro, result: Result) -> Signature | None:
+    """Return the declared signature that the result matched, or else a draft for its error."""
+    for signature in repro.header.failure:
+        if signature.key == result.signature:
+            return signature
+    if result.error is None:
+        return None
+    error = Link(result.error.type, result.error.message)
+    # The result's error is the outermost, and Python prints that last.
+    for link in tracebacks.parse([result.traceback], {error.type}):
+        if link.type == error.type:
+            error = msgspec.structs.replace(error, frames=link.frames)
+    if drafting.is_wrapper(error):
+        with contextlib.suppress(InputError):
+            return drafting.draft([result.traceback])
+    return drafting.signature_of(error)
 
 
-def _new_signature(repro: Repro, result: Result, when: Mapping[str, str]) -> str:
-    known = next((s for s in repro.header.failure if s.key == result.signature), None)
-    if known:
-        fields = msgspec.structs.asdict(known) | {"when": None}
-    elif result.error:
-        # Numbers are where one run's message differs from the next.
-        words = re.split(r"0x\w+|\d+", result.error.message.partition("\n")[0][:80])
-        match = r"\w+".join(re.escape(part).replace("\\ ", " ") for part in words) or "^$"
-        fields = {"raises": result.error.type, "match": match}
-    else:
-        return ""
-    lines = "".join(f"# {key} = {json.dumps(value)}\n" for key, value in fields.items() if value)
-    return f"#\n# [[tool.repro.failure]]\n{_when_line(when)}{lines}"
+def _bounds(package: str, number: Version, newest_ray: str | None) -> tuple[str, str]:
+    """Return specifiers for the releases before a change, and for those that have it."""
+    # Every nightly of Ray is 3.0.0.dev0, but what it holds comes out with the next 2.x.
+    if package == "ray" and number.is_devrelease and newest_ray:
+        return f"<={newest_ray}", f">{newest_ray}"
+    return f"<{number.base_version}", f">={number.base_version}"
 
 
-def accepting(repro: Repro, result: Result, facts: Facts, package: str) -> str:
-    """The file with a header that expects this result from this release of `package` on."""
-    number = Version(facts[package]).base_version
+def accepting(
+    repro: Repro, result: Result, facts: Facts, package: str, newest_ray: str | None = None
+) -> str:
+    """Return the file with a header that expects this result from this release of `package` on."""
+    before, since = _bounds(package, Version(facts[package]), newest_ray)
     active = verdict.expected(repro.header, "bug", facts)
-    signatures = iter(repro.header.failure)
-
-    def end_here(block: re.Match[str]) -> str:
-        signature = next(signatures)
-        if signature not in active:
-            return block[0]
-        bound = ",".join(filter(None, [signature.when.get(package), f"<{number}"]))
-        title, *rest = block[0].splitlines(keepends=True)
-        kept = [line for line in rest if not re.match(r"# when\b", line)]
-        return "".join([title, _when_line({**signature.when, package: bound}), *kept])
-
-    source = _FAILURE.sub(end_here, repro.source)
-    if result.outcome == "passed":
-        return source
-    added = _new_signature(repro, result, {package: f">={number}"})
-    return re.sub(r"^# ///[ \t]*$", lambda end: added + end[0], source, count=1, flags=re.M)
+    editor = HeaderEditor(repro.source)
+    for number, signature in enumerate(repro.header.failure):
+        if signature in active:
+            earlier = signature.when.get(package)
+            bound = f"{earlier},{before}" if earlier else before
+            editor.set_when(number, {**signature.when, package: bound})
+    if result.outcome != "passed" and (shown := _signature_of(repro, result)):
+        editor.add(msgspec.structs.replace(shown, when={package: since}))
+    return editor.source()
 
 
-def header_edit(repro: Repro, result: Result, facts: Facts, package: str) -> str:
-    """A diff for `git apply`. A timeout or a crash has no signature, and so no edit."""
-    if result.outcome in ("timeout", "crashed") or conditions.unmet({package: ""}, facts):
+def header_edit(
+    repro: Repro, result: Result, facts: Facts, package: str, newest_ray: str | None = None
+) -> str:
+    """Return a diff for `git apply`. A timeout or a crash has no signature, and so no edit."""
+    if result.outcome in ("timeout", "crashed") or package not in facts:
         return ""
-    texts = (repro.source, accepting(repro, result, facts, package))
-    old, new = (text.splitlines(keepends=True) for text in texts)
+    old = repro.source.splitlines(keepends=True)
+    new = accepting(repro, result, facts, package, newest_ray).splitlines(keepends=True)
     name = f"repros/{repro.topic}/{repro.path.name}"
     return "".join(difflib.unified_diff(old, new, f"a/{name}", f"b/{name}"))

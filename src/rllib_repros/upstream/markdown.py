@@ -1,15 +1,16 @@
 """A change as Markdown for an issue. All text that upstream code could shape stays in fences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from rllib_repros.errors import redact
 from rllib_repros.upstream.changes import WATCHED, Change, WatchReport
 
 _ADVICE = {
     "regression": "`bug()` fails where it should pass. The script below can be filed upstream.",
     "fixed upstream": "`bug()` now passes. Apply the header edit; the file stays as a guard.",
     "error changed": "`bug()` fails in a new way. If the cause is the same, apply the header edit.",
-    "our fix broken": "`fixed()` no longer passes. Mend it, or report what broke it.",
+    "our fix broken": "`fixed()` no longer passes. Update it, or report what broke it.",
     "flaky": "Runs of the same variant disagreed.",
     "environment broken": "The packages could not be installed, or could not train.",
 }
@@ -17,7 +18,7 @@ _ADVICE = {
 
 def fenced(text: str, language: str = "text", limit: int = 4_000) -> str:
     """A code block that the text cannot close, with its middle cut if it is too long."""
-    text = re.sub(r"`{4,}", "```", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text)).rstrip()
+    text = re.sub(r"`{4,}", "```", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", redact(text))).rstrip()
     data = text.encode(errors="replace")
     if len(data) > limit:
         start, end = (
@@ -44,19 +45,29 @@ def _versions(report: WatchReport) -> Iterator[str]:
             yield f"ray commit {cell.ray_commit}"
 
 
-def body(change: Change, report: WatchReport) -> str:
-    """The limits of its sections add up to less than the 65,536 characters that GitHub takes."""
+def body(change: Change, report: WatchReport, others: Sequence[Change] = ()) -> str:
+    """Describe a change, and name the `others` that have the same error.
+
+    The limits of its sections add up to less than the 65,536 characters that GitHub takes.
+    """
     variant = "fixed" if change.variant == "fixed" else "bug"
-    happened = f"expected: {change.expected}\nhappened: " * bool(change.expected) + change.happened
+    happened = change.happened
+    if change.expected:
+        happened = f"expected: {change.expected}\nhappened: {happened}"
     sections = {
         "Versions": ("\n".join(_versions(report)), "text", 1_000),
         "What happened": (happened, "text", 4_000),
+        "The same error elsewhere": (
+            "\n".join(f"{each.repro}: {each.kind}" for each in others),
+            "text",
+            6_000,
+        ),
         "Responsible package": (change.blame, "text", 1_000),
         "Traceback": (change.traceback, "text", 14_000),
         f"Script (save it, and run `python FILE {variant}` with the versions above)": (
             change.script,
             "python",
-            34_000,
+            28_000,
         ),
         "Header edit that accepts the change": (change.header_edit, "diff", 4_000),
         "Packages that moved": ("\n".join(map(str, report.moved)), "text", 4_000),

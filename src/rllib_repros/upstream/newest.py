@@ -1,5 +1,6 @@
 """The cell that the watch runs in: the newest of all on a channel, today or on a past day."""
 
+import contextlib
 import hashlib
 import re
 import zipfile
@@ -7,9 +8,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import requests
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
 
 from rllib_repros import storage
 from rllib_repros.envs import cache_folder, locks, package_index
@@ -63,6 +66,10 @@ def _released(matrix: Matrix, python: str, target: Target) -> Cell:
     return Cell(target.channel, python, pins)
 
 
+def _file_name(source: str) -> str:
+    return Path(urlsplit(source).path if "://" in source else source).name
+
+
 def _fetch(source: str) -> Path:
     """Keep the wheel under its hash: a nightly's name and version stay the same for years."""
     try:
@@ -73,33 +80,49 @@ def _fetch(source: str) -> Path:
         else:
             content = Path(source).read_bytes()
     except requests.RequestException as error:
-        raise SetupError(f"Ray's nightly wheel could not be fetched: {error}") from None
+        cause = package_index.describe_failure(error)
+        raise SetupError(
+            f"Ray's nightly wheel could not be fetched from {source} as {cause}."
+        ) from None
     except OSError as error:
         raise InputError(f"--ray-wheel {source}: {error.strerror}") from None
     folder = cache_folder.part("resolved") / hashlib.sha256(content).hexdigest()[:16]
-    storage.write(folder / Path(source).name, content)
-    return folder / Path(source).name
+    storage.write(folder / _file_name(source), content)
+    return folder / _file_name(source)
 
 
 def _nightly(matrix: Matrix, python: str, target: Target) -> Cell:
     source = target.ray_wheel or RAY_NIGHTLY.format(tag=f"cp{python.replace('.', '')}")
     try:
-        _, number, _, tags = parse_wheel_filename(Path(source).name)
+        _, number, _, tags = parse_wheel_filename(_file_name(source))
     except InvalidWheelFilename:
         raise InputError(f"--ray-wheel {source}: not the name of a wheel") from None
     python = next((f"3.{t.interpreter[3:]}" for t in tags if t.interpreter[:3] == "cp3"), python)
     wheel, address = _fetch(source), target.torch_nightly_index or TORCH_NIGHTLY
-    only_torch = ["--no-deps", "--refresh", "--prerelease=allow", "--default-index", address]
+    only_torch = ["--no-deps", "--refresh", "--prerelease=allow", "--index-strategy=first-index"]
+    # In place of the user's indexes, any of which would offer a stable Torch.
+    only_torch += ["--index", address, "--default-index", address]
     (torch,) = locks.compile_pins(python, ["torch"], only_torch)
     wanted = [f"ray[rllib] @ {wheel.as_uri()}", str(torch), *matrix.needed(str(number))]
-    options = ["--index", address, "--index-strategy=unsafe-best-match"]
-    pins = (Pin("ray", str(number)), *locks.compile_pins(python, wanted, options))
+    options = ["--index-strategy=unsafe-best-match"]
+    others = locks.compile_pins(python, wanted, options, first_index=address)
+    pins = (Pin("ray", str(number)), *others)
     return Cell("nightly", python, pins, origins=(("ray", str(wheel)), ("torch", address)))
 
 
 def cell(matrix: Matrix, target: Target) -> Cell:
     python = matrix.recipe(matrix.newest).python
-    return (_nightly if target.channel == "nightly" else _released)(matrix, python, target)
+    if target.channel == "nightly":
+        return _nightly(matrix, python, target)
+    return _released(matrix, python, target)
+
+
+def last_ray_release(matrix: Matrix) -> str:
+    """Return the newest final release of Ray that the index or the matrix knows."""
+    known = [Version(matrix.newest.ray)]
+    with contextlib.suppress(SetupError):
+        known.append(_newest("ray", Target()).version)
+    return str(max(known))
 
 
 def ray_commit(found: Cell) -> str | None:

@@ -1,4 +1,4 @@
-"""Cells for upstream releases, built as they are needed and dropped as the work moves on."""
+"""Resolve the cell for any release of Ray, or of one of its neighbours."""
 
 from collections.abc import Sequence
 from dataclasses import replace

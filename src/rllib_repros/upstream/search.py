@@ -24,12 +24,11 @@ def hints(repro: Repro, package: str, releases: Sequence[str]) -> list[str]:
     def expected(release: str) -> list[bool]:
         return [conditions.holds({package: when[package]}, {package: release}) for when in whens]
 
-    sides = {
-        r for pair in pairwise(releases) if expected(pair[0]) != expected(pair[1]) for r in pair
-    }
-    return [
-        release for release in releases if release in sides or release == repro.reported(package)
-    ]
+    hinted = {repro.reported(package)}
+    for before, after in pairwise(releases):
+        if expected(before) != expected(after):
+            hinted |= {before, after}
+    return [release for release in releases if release in hinted]
 
 
 def first_look(releases: Sequence[str], hinted: Container[str], stride: int = STRIDE) -> list[str]:
@@ -68,9 +67,22 @@ def next_look(releases: Sequence[str], seen: Seen[T]) -> list[str]:
     return chosen
 
 
+def sides(releases: Sequence[str], seen: Seen[T]) -> list[str]:
+    """Return the measured releases on both sides of each change of outcome."""
+    measured = [release for release in releases if seen.get(release) is not None]
+    found = []
+    for before, after in pairwise(measured):
+        if seen[before] != seen[after]:
+            found += [before, after]
+    return list(dict.fromkeys(found))
+
+
 def ranges(releases: Sequence[str], seen: Seen[T]) -> list[tuple[T, list[str]]]:
     """Each outcome with the releases from its first sighting to its last, oldest first."""
-    known = [(n, found) for n, r in enumerate(releases) if (found := seen.get(r)) is not None]
+    known = []
+    for number, release in enumerate(releases):
+        if (found := seen.get(release)) is not None:
+            known.append((number, found))
     spans = []
     for outcome, group in groupby(known, key=lambda pair: pair[1]):
         numbers = [number for number, _ in group]

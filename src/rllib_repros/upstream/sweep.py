@@ -1,6 +1,5 @@
 """Measure the corpus on every minor line of Ray, and on the patches where an outcome changes."""
 
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -16,31 +15,15 @@ from rllib_repros.errors import SetupError
 from rllib_repros.results.measurements import Measured, Measurements, Run, Traceback, line_of
 from rllib_repros.results.reports import Report, Result
 from rllib_repros.run import plan, threads
+from rllib_repros.run.options import Launch
 from rllib_repros.upstream import releases, search, temporary_envs
+from rllib_repros.upstream.scrubbing import scrub
 
 _ALWAYS_RECORDED = ("python", "device", "ray", "torch", "gym", "gymnasium", "numpy")
-_TRACEBACK_LINES = 80
-_SCRUBBED = (
-    (re.compile(r"[^\s\"'(]*/site-packages/"), "site-packages/"),
-    (re.compile(r"[^\s\"'(]*/overlays/\w+/"), "site-packages/"),
-    (re.compile(r"[^\s\"'(]*/lib/(python3\.\d+/)"), r"\1"),
-    (re.compile(r"[^\s\"'(]*/rr-\w+/(?:site/_repro_probe/)?"), "/tmp/"),
-)
 
 
 def last_patches(numbers: Iterable[str]) -> list[str]:
     return list({line_of(number): number for number in numbers}.values())
-
-
-def scrub(text: str, repro: Repro) -> tuple[str, ...]:
-    """A traceback without the folders of the machine that it was taken on."""
-    text = re.sub(rf'/[^"\n]*/(?={re.escape(repro.path.name)})', "", text)
-    for pattern, replacement in _SCRUBBED:
-        text = pattern.sub(replacement, text)
-    lines = [line[:1000] for line in text.rstrip().splitlines() if line.strip(" ^~") or not line]
-    if len(lines) > _TRACEBACK_LINES:
-        lines[10 : 11 - _TRACEBACK_LINES] = ["  ..."]
-    return tuple(lines)
 
 
 @dataclass
@@ -67,20 +50,21 @@ class Sweep:
                 for name, run in old.runs.items()
                 if run.fixed == "passed" and (run.bug == "passed" or run.signature in keys)
             }
+            new.spawned = old.spawned & new.runs.keys()
             new.tracebacks = {key: text for key, text in old.tracebacks.items() if key in keys}
         self.store.save(repro, new)
         return new
 
     def _prune(self) -> None:
+        """Drop the runs that `applies` now leaves out."""
         for repro in self.repros:
-            measured, known = self._measured(repro), self.store.environments
-            runs = measured.runs.items()
-            kept = {
-                n: r for n, r in runs if conditions.holds(repro.header.applies, known.get(n, {}))
-            }
-            if kept != measured.runs:
-                measured.runs = kept
-                self.store.save(repro, measured)
+            measured = self._measured(repro)
+            for name in list(measured.runs):
+                if not conditions.holds(
+                    repro.header.applies, self.store.environments.get(name, {})
+                ):
+                    del measured.runs[name]
+                    self.store.save(repro, measured)
 
     def _is_due(self, repro: Repro, name: str, facts: conditions.Facts) -> bool:
         applies = {k: v for k, v in repro.header.applies.items() if k in facts}
@@ -94,7 +78,9 @@ class Sweep:
         if bug.signature and bug.traceback and preferred:
             tracebacks[bug.signature] = Traceback(name, scrub(bug.traceback, repro))
 
-    def _record(self, name: str, cell: Cell, report: Report, repros: Sequence[Repro]) -> None:
+    def _record(
+        self, name: str, cell: Cell, report: Report, repros: Sequence[Repro], *, spawned: bool
+    ) -> None:
         results = {(result.repro, result.variant): result for result in report.results}
         named = set(_ALWAYS_RECORDED)
         for repro in repros:
@@ -107,6 +93,10 @@ class Sweep:
             self.store.environments[name] = self.store.environments.get(name, {}) | facts
             measured = self._measured(repro)
             measured.runs[name] = Run(bug.outcome, fixed.outcome, bug.signature)
+            if spawned or self.bench.options.launch == Launch.spawn:
+                measured.spawned.add(name)
+            else:
+                measured.spawned.discard(name)
             self._keep_traceback(repro, name, bug)
             self.store.save(repro, measured)
         self.store.broken.pop(name, None)
@@ -120,33 +110,41 @@ class Sweep:
             self.store.broken[name] = cause
             self.store.save_index()
 
-    def _measure(self, name: str, repros: Sequence[Repro]) -> str:
+    def _measure(self, name: str, repros: Sequence[Repro], *, spawn: bool) -> str:
         entry = next((entry for entry in self.matrix.entries if self._name(entry) == name), None)
         try:
             if entry:
                 cell = self.matrix.cell(entry)
             else:
                 cell = releases.cell_for(self.matrix, Entry(f"ray{name}", name))
-            report = self.bench.run(plan.tasks(repros, [cell]))
+            report = self.bench.run(plan.tasks(repros, [cell]), spawn=spawn)
         except SetupError as error:
             with self._lock:
                 self._give_up(name, str(error).partition("\n")[0])
             return self.failed[name]
         with self._lock:
-            self._record(name, cell, report, repros)
+            self._record(name, cell, report, repros, spawned=spawn)
         ran = [result for result in report.results if result.measured]
         surprises = sum(not result.as_expected for result in ran)
         return self.failed.get(name) or f"{len(ran)} variants, {surprises} unexpected"
 
-    def _run(self, work: dict[str, list[Repro]]) -> None:
-        names = [name for name, repros in work.items() if repros]
-        done = threads.map_in_threads(self.bench.jobs, lambda n: self._measure(n, work[n]), names)
-        for count, (name, summary) in enumerate(done, 1):
-            self.say(f"[{count}/{len(names)}] {name}: {summary}")
+    def _run(self, work: dict[str, list[Repro]], *, spawn: bool = False) -> None:
+        def measure(name: str) -> str:
+            return self._measure(name, work[name], spawn=spawn)
 
-    def _run_releases(self, work: dict[str, list[Repro]]) -> None:
-        """In order, since neighbours share a Torch that would else be dropped and fetched again."""
-        self._run({number: work[number] for number in sorted(work, key=Version, reverse=True)})
+        names = [name for name, repros in work.items() if repros]
+        finished = threads.map_in_threads(self.bench.jobs, measure, names)
+        for count, (name, summary) in enumerate(finished, 1):
+            self.say(f"[{count}/{len(names)}] {name}{', spawned' if spawn else ''}: {summary}")
+
+    def _run_releases(self, work: dict[str, list[Repro]], *, spawn: bool = False) -> None:
+        """Go in order, so that the Torch that neighbours share is fetched once."""
+
+        def release_of(name: str) -> Version:
+            return Version(self.store.environments.get(name, {}).get("ray", name))
+
+        names = sorted(work, key=release_of, reverse=True)
+        self._run({name: work[name] for name in names}, spawn=spawn)
 
     def _name(self, entry: Entry) -> str:
         """A cell that is just a release's own environment goes by the release."""
@@ -154,8 +152,11 @@ class Sweep:
 
     def cells(self, entries: Sequence[Entry]) -> None:
         self._prune()
-        facts = {self._name(entry): self.matrix.cell(entry).facts for entry in entries}
-        self._run({n: [r for r in self.repros if self._is_due(r, n, facts[n])] for n in facts})
+        work = {}
+        for entry in entries:
+            name, facts = self._name(entry), self.matrix.cell(entry).facts
+            work[name] = [repro for repro in self.repros if self._is_due(repro, name, facts)]
+        self._run(work)
 
     def lines(self, numbers: Sequence[str]) -> None:
         self._prune()
@@ -165,15 +166,29 @@ class Sweep:
             work[number] = [repro for repro in self.repros if self._is_due(repro, number, facts)]
         self._run_releases(work)
 
-    def _edges_of(self, repro: Repro, numbers: Sequence[str]) -> list[str]:
-        """The releases that would test the header's claims, and then those in disputed gaps."""
+    def _environments_of(self, repro: Repro, numbers: Sequence[str]) -> dict[str, str]:
+        """Return, for each release that the repro ran on, the first environment that it ran in."""
         runs = self._measured(repro).runs
-        seen: dict[str, Run | None] = {}
+        found: dict[str, str] = {}
         for number in numbers:
-            if found := [
-                runs[name] for name in self.store.releases.get(number, ()) if name in runs
-            ]:
-                seen[number] = found[0]
+            for name in self.store.releases.get(number, ()):
+                if name in runs:
+                    found.setdefault(number, name)
+        return found
+
+    def _runs_of(self, repro: Repro, numbers: Sequence[str]) -> dict[str, Run | None]:
+        runs = self._measured(repro).runs
+        return {ray: runs[name] for ray, name in self._environments_of(repro, numbers).items()}
+
+    def _unconfirmed_sides(self, repro: Repro, numbers: Sequence[str]) -> list[str]:
+        """Return the environments beside a change of outcome that have only had a forked run."""
+        names = self._environments_of(repro, numbers)
+        sides = [names[ray] for ray in search.sides(numbers, self._runs_of(repro, numbers))]
+        return [name for name in sides if name not in self._measured(repro).spawned]
+
+    def _edges_of(self, repro: Repro, numbers: Sequence[str]) -> list[str]:
+        """Return the releases that would test the header's claims, or else those in open gaps."""
+        seen = self._runs_of(repro, numbers)
         if not seen:
             return []
         measured = list(seen)
@@ -185,14 +200,24 @@ class Sweep:
         return hinted or search.next_look(span, seen)
 
     def edges(self, numbers: Sequence[str]) -> None:
-        tried: set[tuple[str, str]] = set()
-        while True:
+        """Find the exact patch at each change of outcome, and confirm both sides spawned."""
+        tried: set[tuple[str, str, bool]] = set()
+
+        def untried(
+            wanted: Callable[[Repro, Sequence[str]], list[str]], *, spawn: bool
+        ) -> dict[str, list[Repro]]:
             work = defaultdict(list)
             for repro in self.repros:
-                for number in self._edges_of(repro, numbers):
-                    if (repro.slug, number) not in tried:
-                        tried.add((repro.slug, number))
-                        work[number].append(repro)
-            if not work:
+                for name in wanted(repro, numbers):
+                    if (repro.slug, name, spawn) not in tried:
+                        tried.add((repro.slug, name, spawn))
+                        work[name].append(repro)
+            return work
+
+        while True:
+            if work := untried(self._edges_of, spawn=False):
+                self._run_releases(work)
+            elif work := untried(self._unconfirmed_sides, spawn=True):
+                self._run_releases(work, spawn=True)
+            else:
                 return
-            self._run_releases(work)

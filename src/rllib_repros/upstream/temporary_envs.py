@@ -6,37 +6,46 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rllib_repros.envs import build, cleanup
+from rllib_repros.envs import cleanup, folders
 from rllib_repros.results.reports import Report
-from rllib_repros.run import progress, schedule
-from rllib_repros.run.options import Options
+from rllib_repros.run import schedule
+from rllib_repros.run.options import Launch, Options
 from rllib_repros.run.plan import Task
+from rllib_repros.run.progress import Progress
 
 # The latest environments stay, so that the next one finds their Torch already downloaded.
 _KEPT = 2
 
 
 class TemporaryEnvs:
-    """Runs tasks in passing cells. It drops only environments that it built itself."""
+    """Build an environment, run its tasks, and delete it. One that was already built stays."""
 
     def __init__(self, options: Options, *, keep: bool = False) -> None:
         # The jobs go to different cells, each of which then needs one lane only.
-        self.jobs, self.options, self._keep = options.jobs, replace(options, jobs=1), keep
+        self.jobs = options.jobs
+        self.options = replace(options, jobs=1)
+        self.warnings: list[str] = []
+        self._keep = keep
         self._built: deque[Path] = deque()
         self._lock = threading.Lock()
 
-    def run(self, tasks: Sequence[Task], progress: progress.Progress | None = None) -> Report:
+    def run(
+        self, tasks: Sequence[Task], progress: Progress | None = None, *, spawn: bool = False
+    ) -> Report:
+        """Run tasks that are all in one cell."""
         cell, torch_index = tasks[0].cell, self.options.torch_index
-        folder = build.folder_of(cell, torch_index)
-        new = not build.is_built(cell, torch_index)
+        folder = folders.folder_of(cell, torch_index)
+        is_new = not folder.exists()
+        options = replace(self.options, launch=Launch.spawn) if spawn else self.options
         try:
-            return schedule.run(tasks, self.options, progress)
+            report = schedule.run(tasks, options, progress)
         finally:
-            # One that failed its canary no longer counts as built, but takes as much disk.
-            if new and folder.exists():
+            if is_new and folder.exists():
                 with self._lock:
                     self._built.append(folder)
                 self._trim(_KEPT)
+        self.warnings += [text for text in report.warnings if text not in self.warnings]
+        return report
 
     def _trim(self, count: int) -> None:
         with self._lock:

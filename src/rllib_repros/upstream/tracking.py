@@ -1,80 +1,103 @@
-"""Keep one GitHub issue per change that the watch reports."""
+"""Keep one GitHub issue for each cause of the changes that the watch reports."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import get_args
 
-import requests
-
-from rllib_repros.errors import SetupError
+from rllib_repros import storage
 from rllib_repros.upstream import markdown
-from rllib_repros.upstream.changes import WatchReport
+from rllib_repros.upstream.changes import Change, WatchReport
+from rllib_repros.upstream.github import LABEL, Issues
+from rllib_repros.upstream.newest import Channel
 
-# Only people with triage rights can set a label, so nobody else can plant an issue for us.
-LABEL = "upstream-watch"
+# The kind of an issue, and the repro or the digest of the error that it is about.
+Key = tuple[str, str]
 
-_MARKER = re.compile(r"<!-- rllib-repros (\w+) ([a-z-]+) (\S+) -->")
+_MARK = re.compile(r"<!-- rllib-repros (\w+) ([a-z-]+) (\S+) -->(?:\s*<!-- example (\S+) -->)?")
 _NO_REPRO = "*"
+_SHARED = "shared-error"
+_LEFT_CLOSED = ("not_planned", "duplicate")
 
 
-@dataclass(frozen=True)
-class Issues:
-    api: str
-    repository: str
-    token: str
+def _own_key(change: Change) -> Key:
+    return change.kind.replace(" ", "-"), markdown.plain_name(change.repro or "") or _NO_REPRO
 
-    def call(self, method: str, path: str = "", **options: Any) -> Any:
-        address = f"{self.api.rstrip('/')}/repos/{self.repository}/issues{path}"
-        headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/vnd.github+json"}
-        try:
-            response = requests.request(method, address, headers=headers, timeout=60, **options)
-            response.raise_for_status()
-            return response.json()
-        except requests.RequestException as error:
-            raise SetupError(f"GitHub did not take {method} {address}: {error}") from None
 
-    def tracked(self) -> Iterator[dict[str, Any]]:
-        query = {"labels": LABEL, "state": "all", "per_page": 100, "direction": "asc"}
-        number = 1
-        while page := self.call("GET", params={**query, "page": number}):
-            yield from (issue for issue in page if "pull_request" not in issue)
-            number += 1
+def _error_key(change: Change) -> Key | None:
+    """Return a key that changes with the same error have in common, whatever its numbers."""
+    outcome, _, error = change.happened.partition(": ")
+    if outcome not in ("other-error", "reproduced", "crashed") or not error:
+        return None
+    # An error with no message, such as a bare assert, is told apart by the line that raised it.
+    frames = re.findall(r'([^/"]+)", line \d+, in (\S+)', change.traceback)
+    place = frames[-1:] if error.rstrip().endswith(":") else []
+    return _SHARED, storage.digest(re.sub(r"0x\w+|\d+", "0", error), place, change.responsible)
+
+
+def by_cause(changes: Sequence[Change]) -> dict[Key, list[Change]]:
+    """Group the changes that have the same error. Each of the others stands alone."""
+    by_error: dict[Key, list[Change]] = {}
+    for change in changes:
+        by_error.setdefault(_error_key(change) or _own_key(change), []).append(change)
+    causes = {}
+    for key, group in by_error.items():
+        causes[key if len(group) > 1 else _own_key(group[0])] = group
+    return causes
+
+
+def _fields(key: Key, group: Sequence[Change], report: WatchReport) -> dict[str, str]:
+    first, *others = group
+    mark = f"<!-- rllib-repros {report.channel} {' '.join(key)} -->\n"
+    title = markdown.title(first, report)
+    if others:
+        mark += f"<!-- example {_own_key(first)[1]} -->\n"
+        title += f", and {len(others)} more with the same error"
+    return {"title": title, "body": mark + markdown.body(first, report, others)}
 
 
 def _is_settled(kind: str, slug: str, report: WatchReport) -> bool:
-    """Only a run that measured something can say that its change has gone."""
+    """Whether the report measured enough to say that a change has gone."""
     if kind == "environment-broken":
         return any(result.measured for result in report.results)
     results = [result for result in report.results if markdown.plain_name(result.repro) == slug]
     return bool(results) and all(result.measured and not result.flaky for result in results)
 
 
-def sync(report: WatchReport, issues: Issues) -> Iterator[str]:
-    """Open, update, reopen and close issues, and say what was done."""
+def sync(report: WatchReport, issues: Issues, known: Collection[Key] = ()) -> Iterator[str]:
+    """Open, update, reopen and close a channel's issues, and say what was done.
+
+    `known` causes have their issue on another channel.
+    """
     wanted = {}
-    for change in report.changes:
-        key = change.kind.replace(" ", "-"), markdown.plain_name(change.repro or "") or _NO_REPRO
-        text = f"<!-- rllib-repros {report.channel} {' '.join(key)} -->\n"
-        wanted[key] = {
-            "title": markdown.title(change, report),
-            "body": text + markdown.body(change, report),
-        }
+    for key, group in by_cause(report.changes).items():
+        if key not in known:
+            wanted[key] = _fields(key, group, report)
     present = set()
     for issue in list(issues.tracked()):
-        marker = _MARKER.match(issue.get("body") or "")
-        if not marker or marker[1] != report.channel:
+        mark = _MARK.match(issue.get("body") or "")
+        if not mark or mark[1] != report.channel or not issues.is_ours(issue):
             continue
-        key, path = (marker[2], marker[3]), f"/{issue['number']}"
+        key, number, is_open = (mark[2], mark[3]), issue["number"], issue["state"] == "open"
         if key in wanted and key not in present:
             present.add(key)
-            if (issue["state"], issue["body"].strip()) != ("open", wanted[key]["body"].strip()):
-                issues.call("PATCH", path, json={**wanted[key], "state": "open"})
-                yield f"Updated issue {issue['number']}."
-        elif issue["state"] == "open" and (key in present or _is_settled(*key, report)):
-            issues.call("PATCH", path, json={"state": "closed"})
-            yield f"Closed issue {issue['number']}."
+            is_current = is_open and issue["body"].strip() == wanted[key]["body"].strip()
+            is_dismissed = not is_open and issue.get("state_reason") in _LEFT_CLOSED
+            if not is_current and not is_dismissed:
+                issues.call("PATCH", f"/{number}", json={**wanted[key], "state": "open"})
+                yield f"Updated issue {number}."
+        elif is_open and (key in present or _is_settled(key[0], mark[4] or key[1], report)):
+            issues.call("PATCH", f"/{number}", json={"state": "closed"})
+            yield f"Closed issue {number}."
     for key, fields in wanted.items():
         if key not in present:
             opened = issues.call("POST", json={**fields, "labels": [LABEL]})
             yield f"Opened issue {opened['number']}."
+
+
+def sync_all(reports: Sequence[WatchReport], issues: Issues) -> Iterator[str]:
+    """Sync several channels, releases first. A cause gets its issue on the first that has it."""
+    known: set[Key] = set()
+    for report in sorted(reports, key=lambda report: get_args(Channel).index(report.channel)):
+        yield from sync(report, issues, known)
+        # Each channel installs other packages, so a broken environment is its own.
+        known |= {key for key in by_cause(report.changes) if key[1] != _NO_REPRO}

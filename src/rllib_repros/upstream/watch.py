@@ -1,20 +1,21 @@
 """Run the corpus on the newest releases, and say what changed and which package did it."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 import msgspec
 from packaging.version import Version
 
 from rllib_repros.corpus.repro import Repro
-from rllib_repros.envs.cells import Cell
 from rllib_repros.envs.matrix_file import Matrix
 from rllib_repros.errors import InputError, SetupError
 from rllib_repros.results import verdict
 from rllib_repros.results.reports import CellSummary, Report, Result
-from rllib_repros.run import plan, progress, schedule
+from rllib_repros.run import plan, schedule
 from rllib_repros.run.options import Options
 from rllib_repros.run.plan import Task
+from rllib_repros.run.progress import Progress
 from rllib_repros.upstream import blame, changes, newest
 from rllib_repros.upstream.changes import Change, WatchReport
 from rllib_repros.upstream.temporary_envs import TemporaryEnvs
@@ -30,14 +31,15 @@ def baseline_cell(baseline: Report) -> CellSummary:
     return max(reversed(usable), key=lambda cell: (cell.device == "cpu", Version(cell.ray or "0")))
 
 
-def _change(task: Task, result: Result, package: str | None = None, how: str = "") -> Change:
+def _change(task: Task, result: Result, newest_ray: str, package: str | None, how: str) -> Change:
     should_fail = bool(verdict.expected(task.repro.header, task.variant, task.facts))
     kind = changes.classify(result, should_fail)
     assert kind is not None
     if kind == "environment broken":
         return Change(kind, None, happened=result.detail)
-    editable = kind in ("regression", "fixed upstream", "error changed")
-    edit = changes.header_edit(task.repro, result, task.facts, package or "ray") if editable else ""
+    edit = ""
+    if kind in ("regression", "fixed upstream", "error changed"):
+        edit = changes.header_edit(task.repro, result, task.facts, package or "ray", newest_ray)
     return Change(
         kind,
         result.repro,
@@ -52,29 +54,42 @@ def _change(task: Task, result: Result, package: str | None = None, how: str = "
     )
 
 
+def _blame(
+    cases: Sequence[tuple[Task, Result]],
+    before: CellSummary,
+    target: newest.Target,
+    options: Options,
+    progress: Progress,
+) -> dict[tuple[str, str, str], tuple[str | None, str]]:
+    """Return the responsible package, and how that is known, by the key of each result."""
+    cases = [(task, result) for task, result in cases if result.measured and not result.flaky]
+    if not cases:
+        return {}
+    with closing(TemporaryEnvs(replace(options, fresh=True, reruns=0))) as envs:
+        inquiry = blame.Inquiry(before, cases[0][0].cell, target.as_of, envs, progress.note, cases)
+        verdicts = inquiry.verdicts()
+    return {result.key: found for (_, result), found in zip(cases, verdicts, strict=True)}
+
+
 def _look(
-    cell: Cell,
-    repros: Sequence[Repro],
+    tasks: Sequence[Task],
+    matrix: Matrix,
     target: newest.Target,
     before: CellSummary | None,
     options: Options,
-    progress: progress.Progress,
+    progress: Progress,
 ) -> tuple[Report, list[Change]]:
-    tasks = plan.tasks(repros, [cell])
     report = schedule.run(tasks, replace(options, fresh=True, reruns=RERUNS), progress)
-    odd = [pair for pair in zip(tasks, report.results, strict=True) if not pair[1].as_expected]
-    cases = [pair for pair in odd if before and pair[1].measured and not pair[1].flaky]
-    blamed: dict[tuple[str, str, str], tuple[str | None, str]] = {}
-    if before and cases:
-        bench = TemporaryEnvs(replace(options, fresh=True, reruns=0))
-        inquiry = blame.Inquiry(before, cell, target.as_of, bench, progress.note, cases)
-        try:
-            blamed = dict(zip((r.key for _, r in cases), inquiry.verdicts(), strict=True))
-        finally:
-            bench.close()
+    unexpected = []
+    for task, result in zip(tasks, report.results, strict=True):
+        if not result.as_expected:
+            unexpected.append((task, result))
+    blamed = _blame(unexpected, before, target, options, progress) if before else {}
+    newest_ray = newest.last_ray_release(matrix)
     found: dict[tuple[str, str | None], Change] = {}
-    for task, result in odd:
-        change = _change(task, result, *blamed.get(result.key, (None, "")))
+    for task, result in unexpected:
+        package, how = blamed.get(result.key, (None, ""))
+        change = _change(task, result, newest_ray, package, how)
         found.setdefault((change.kind, change.repro), change)
     return report, list(found.values())
 
@@ -85,13 +100,13 @@ def run(
     target: newest.Target,
     baseline: Report | None,
     options: Options,
-    progress: progress.Progress,
+    progress: Progress,
 ) -> WatchReport:
     before = baseline_cell(baseline) if baseline else None
     day = str(target.as_of) if target.as_of else None
     try:
         cell = newest.cell(matrix, target)
-        report, found = _look(cell, repros, target, before, options, progress)
+        report, found = _look(plan.tasks(repros, [cell]), matrix, target, before, options, progress)
     except SetupError as error:
         broken = Change("environment broken", None, happened=str(error))
         return WatchReport(

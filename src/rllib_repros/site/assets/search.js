@@ -150,13 +150,13 @@ const explain = (() => {
     const said = [...new Set(query.toLowerCase().match(TERM))];
     return repros.flatMap((repro) => {
       const shared = [...rarity.keys()].filter((term) => has(repro, term));
-      const onTopic = shared.length > 1 && shared.some((t) => repro.terms[t] === rules.inTitle);
-      if (!onTopic || sum(shared.map((t) => rarity.get(t))) < rules.enough * total) return [];
+      const onTopic = shared.length > 1 && shared.some((t) => repro.terms[t] === rules.titleWeight);
+      if (!onTopic || sum(shared.map((t) => rarity.get(t))) < rules.minQueryCoverage * total) return [];
       const weighed = sum(shared.map((t) => rarity.get(t) * (1 + repro.terms[t])));
-      const score = weighed / ((1 + rules.inTitle) * total);
+      const score = weighed / ((1 + rules.titleWeight) * total);
       const spoken = said.filter((word) => terms(word).some((term) => has(repro, term)));
-      const why = `Its story speaks of: ${spoken.join(", ")}.`;
-      return [{ repro, score: score * (repro.silent ? 1 : rules.loud), confidence: "words", why }];
+      const why = `Matching words: ${spoken.join(", ")}.`;
+      return [{ repro, score: score * (repro.silent ? 1 : rules.nonSilentPenalty), confidence: "words", why }];
     });
   }
 
@@ -199,7 +199,7 @@ const explain = (() => {
     }
     const near = (share >= 0.7 && telling >= 3) || (atFrame && share >= 0.6 && telling >= 2);
     if (share < 1 && !near) return null;
-    const trail = new Set(link.frames.slice(-rules.innermost).map(place));
+    const trail = new Set(link.frames.slice(-rules.comparedFrames).map(place));
     const common = clue.trail.filter((each) => trail.has(each)).length;
     const overlap = common && common / (trail.size + clue.trail.length - common);
     return { share, telling, atFrame, common, overlap };
@@ -263,7 +263,7 @@ const explain = (() => {
     }
     if (described && !best.size) return { matches: ranked(byWords(text)), generic: false };
     const found = ranked([...best.values()].filter((match) => match.confidence !== "generic"));
-    const close = (m) => m.confidence === "strong" || m.score >= rules.close * found[0].score;
+    const close = (m) => m.confidence === "strong" || m.score >= rules.minShareOfBestScore * found[0].score;
     return {
       matches: found.filter(close).slice(0, rules.maxMatches),
       generic: found.length < best.size,

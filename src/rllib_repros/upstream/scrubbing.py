@@ -1,0 +1,24 @@
+"""Take the folders of one machine out of a traceback, so that it can be committed."""
+
+import re
+
+from rllib_repros.corpus.repro import Repro
+
+_TRACEBACK_LINES = 80
+_SCRUBBED = (
+    (re.compile(r"[^\s\"'(]*/site-packages/"), "site-packages/"),
+    (re.compile(r"[^\s\"'(]*/overlays/\w+/"), "site-packages/"),
+    (re.compile(r"[^\s\"'(]*/lib/(python3\.\d+/)"), r"\1"),
+    (re.compile(r"[^\s\"'(]*/rr-\w+/(?:site/_repro_probe/)?"), "/tmp/"),
+)
+
+
+def scrub(text: str, repro: Repro) -> tuple[str, ...]:
+    """A traceback without the folders of the machine that it was taken on."""
+    text = re.sub(rf'/[^"\n]*/(?={re.escape(repro.path.name)})', "", text)
+    for pattern, replacement in _SCRUBBED:
+        text = pattern.sub(replacement, text)
+    lines = [line[:1000] for line in text.rstrip().splitlines() if line.strip(" ^~") or not line]
+    if len(lines) > _TRACEBACK_LINES:
+        lines[10 : 11 - _TRACEBACK_LINES] = ["  ..."]
+    return tuple(lines)
