@@ -177,9 +177,8 @@ class _Importer:
     def get_code(self, name: str) -> CodeType:
         """Return what `python -m OLD_MODULE` runs."""
         home = _PREFIX + MOVED[name.removeprefix(_PREFIX)].split()[0]
-        return compile(
-            f"import runpy; runpy.run_module({home!r}, run_name='__main__')", name, "exec"
-        )
+        code = f"import runpy; runpy.run_module({home!r}, run_name='__main__')"
+        return compile(code, f"<{name}>", "exec")
 
 
 def install() -> None:
