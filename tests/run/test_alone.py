@@ -27,7 +27,7 @@ def test_bug_must_fail_in_the_declared_way(failure, status, output, as_documente
     assert (difference is None) == as_documented
 
 
-def test_files_run_under_uv_with_their_own_dependencies(index, tmp_path):
+def test_files_run_under_uv_with_their_own_dependencies(index, cache, tmp_path):
     samples.wheel(index, "helper", "1.0")
     main = '\nimport os, sys\nassert "UV_OFFLINE" in os.environ\nglobals()[sys.argv[1]]()\n'
     for slug, imports in [("good", "import helper\n"), ("undeclared", "import helper, other\n")]:
@@ -39,3 +39,4 @@ def test_files_run_under_uv_with_their_own_dependencies(index, tmp_path):
     outcomes = sorted((run["repro"], run["outcome"]) for run in json.loads(done.stdout)["runs"])
     assert outcomes == [("good", "as-documented")] * 2 + [("undeclared", "differs")] * 2
     assert done.returncode == 1
+    assert not list(cache.glob("*/environments-v*/*/lib/*/site-packages/helper.py"))

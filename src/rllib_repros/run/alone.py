@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -26,6 +28,7 @@ from rllib_repros.run import lane_setup, threads
 
 # Importing, compiling and starting Ray are on the clock here, and a declared hang lasts a minute.
 DEFAULT_TIMEOUT = 400.0
+_KEPT = 2
 
 Outcome = Literal["as-documented", "differs", "skipped", "setup-error"]
 
@@ -96,14 +99,15 @@ class _Scripts:
         self._timeout = timeout
         self._has_gpu = machine.has_gpu()
         self._folder = lane_setup.make_scratch()
-        self._used_environments: list[Path] = []
+        self._used_environments: deque[Path] = deque()
+        self._lock = threading.Lock()
 
     def close(self) -> None:
         for folder in (self._folder, *self._used_environments):
             cache_folder.remove(folder)
 
-    def _install(self, repro: Repro, script: Path) -> dict[str, str]:
-        """Do the downloads, which a run with no network cannot. Return uv's variables."""
+    def _install(self, repro: Repro, script: Path) -> tuple[Path, dict[str, str]]:
+        """Do the downloads that a run with no network cannot. Return where, and uv's variables."""
         env = uv_command.variables()
         del env["UV_EXCLUDE_NEWER"]
         minor = re.fullmatch(r"==\s*(3\.\d+)\.\*", repro.script.requires_python)
@@ -112,13 +116,13 @@ class _Scripts:
         with cache_folder.lock(f"build-{repro.reported('torch') or ''}"):
             # The header alone, so that uv installs everything and runs none of the code.
             header = headers.BLOCK.search(repro.source)
-            storage.write(script, f"{header[0]}\n" if header else "")
-            uv_command.run("run", script, env=env)
+            storage.write(script, f"{header[0] if header else ''}\nimport sys; print(sys.prefix)\n")
+            environment = Path(uv_command.run("run", script, env=env).strip())
             # A dependency repro's main block asks uv for the pins of fixed().
             if pins := repro.pins("fixed"):
                 uv_command.run("run", *(f"--with={pin}" for pin in pins), script, env=env)
         storage.write(script, repro.source)
-        return {name: value for name, value in env.items() if name.startswith("UV_")}
+        return environment, {name: value for name, value in env.items() if name.startswith("UV_")}
 
     def _run(self, repro: Repro, variant: Variant, script: Path, uv_env: dict[str, str]) -> Run:
         uv = Path(find_uv_bin())
@@ -147,23 +151,28 @@ class _Scripts:
             ]
         script = self._folder / "work" / repro.path.name
         try:
-            uv_env = self._install(repro, script)
-            env = uv_command.variables() | uv_env
-            python = uv_command.run("python", "find", "--script", script, env=env).strip()
+            environment, uv_env = self._install(repro, script)
         except SetupError as error:
             cause = str(error).partition("\n")[0]
             return [Run(repro.slug, each, "setup-error", cause) for each in VARIANTS]
-        environment = Path(python).parent.parent
-        is_ours = environment.is_relative_to(paths.cache())
+        # For a file with no dependencies, uv may use a Python as it is.
+        is_ours = environment.resolve().is_relative_to(Path(uv_env["UV_CACHE_DIR"]).resolve())
         if is_ours:
-            bytecode.borrow(
-                environment, [*reversed(self._used_environments), *folders.all_folders()]
-            )
+            with self._lock:
+                donors = [*reversed(self._used_environments), *folders.all_folders()]
+            bytecode.borrow(environment, donors)
         try:
             return [self._run(repro, variant, script, uv_env) for variant in VARIANTS]
         finally:
             if is_ours:
-                self._used_environments.append(environment)
+                self._retire(environment)
+
+    def _retire(self, environment: Path) -> None:
+        """Keep an environment for its bytecode, and remove the oldest that was kept."""
+        with self._lock:
+            self._used_environments.append(environment)
+            if len(self._used_environments) > _KEPT:
+                cache_folder.remove(self._used_environments.popleft())
 
 
 def run(repros: Sequence[Repro], *, jobs: int, timeout: float | None = None) -> Iterator[Run]:
