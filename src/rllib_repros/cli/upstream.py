@@ -5,7 +5,7 @@ import re
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,6 +25,9 @@ from rllib_repros.cli.common import (
     Verbose,
 )
 from rllib_repros.errors import InputError, Status
+
+if TYPE_CHECKING:
+    from rllib_repros.run.options import Options
 
 app = typer.Typer()
 
@@ -125,6 +128,16 @@ def track(
         console.show(line)
 
 
+def _release_options(*, jobs: int | None, memory: float | None, **others: Any) -> "Options":
+    """Return the options of a bisect or a sweep, or refuse a machine that cannot build cells."""
+    from rllib_repros.envs import machine
+    from rllib_repros.run.jobs import for_releases
+
+    machine.require_locked_platform()
+    jobs = jobs or for_releases(memory)
+    return common.run_options(jobs=jobs, memory=memory, reruns=0, by_code=True, **others)
+
+
 @app.command()
 def bisect(
     repro: Annotated[str, typer.Argument(help="A slug, a repro file, or any Python script.")],
@@ -157,9 +170,8 @@ def bisect(
     from contextlib import closing
 
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import cells, machine, matrix_file
+    from rllib_repros.envs import cells, matrix_file
     from rllib_repros.render import bisect_report, line_progress
-    from rllib_repros.run.jobs import for_releases
     from rllib_repros.upstream import bisect, scripts, temporary_envs
 
     if scripts.is_plain(Path(repro)):
@@ -175,16 +187,13 @@ def bisect(
     question = bisect.Question(
         chosen[0], package.lower(), first, last, full, ray, python, torch, tuple(extras or ())
     )
-    machine.require_locked_platform()
-    options = common.run_options(
-        jobs=jobs or for_releases(memory),
+    options = _release_options(
+        jobs=jobs,
         memory=memory,
         launch=launch,
         timeout=timeout,
         fresh=fresh,
-        reruns=0,
         torch_index=torch_index,
-        by_code=True,
     )
     with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as envs:
         answer = bisect.answer(
@@ -221,10 +230,9 @@ def sweep(
 
     from rllib_repros import paths
     from rllib_repros.corpus import catalog
-    from rllib_repros.envs import cells, machine, matrix_file
+    from rllib_repros.envs import cells, matrix_file
     from rllib_repros.render import line_progress
     from rllib_repros.results.measurements import Measurements
-    from rllib_repros.run.jobs import for_releases
     from rllib_repros.upstream import releases, temporary_envs
     from rllib_repros.upstream import sweep as sweeper
 
@@ -234,16 +242,13 @@ def sweep(
     if outside := [repro for repro in chosen if not repro.path.is_relative_to(paths.corpus())]:
         raise InputError(f"{outside[0].path} is not in the corpus. Try `rllib-repros bisect`.")
     span = cells.version(first or "0"), cells.version(last or "9999")
-    machine.require_locked_platform()
-    options = common.run_options(
-        jobs=jobs or for_releases(memory),
+    options = _release_options(
+        jobs=jobs,
         memory=memory,
         launch=launch,
         timeout=timeout,
         fresh=fresh,
-        reruns=0,
         torch_index=torch_index,
-        by_code=True,
     )
     with closing(temporary_envs.TemporaryEnvs(options, keep=keep)) as envs:
         work = sweeper.Sweep(chosen, matrix, envs, store, line_progress.LineProgress().note)

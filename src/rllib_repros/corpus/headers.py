@@ -38,6 +38,11 @@ class Signature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         parts = repr((self.raises, self.match, self.where, self.hangs_after))
         return hashlib.sha256(parts.encode()).hexdigest()[:8]
 
+    @property
+    def class_name(self) -> str:
+        """The error's class without its module, or the class that Ray wrapped."""
+        return re.split(r"[.(]", (self.raises or "").rstrip(")"))[-1]
+
     def describe(self) -> str:
         place = f" in {self.where}" if self.where else ""
         if self.hangs_after:

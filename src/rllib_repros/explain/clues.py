@@ -1,6 +1,5 @@
 """What a pasted error is compared with: signatures, and the causes measured behind them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -46,16 +45,12 @@ def is_at(where: str, frame: Frame) -> bool:
     return named and _bare(f"/{frame.file}").endswith(f"/{file}")
 
 
-def _class(signature: Signature) -> str:
-    return re.split(r"[.(]", (signature.raises or "").rstrip(")"))[-1]
-
-
 def types(repros: Iterable[Repro]) -> set[str]:
     names = set()
     for repro in repros:
         for signature in repro.header.failure:
             if signature.raises:
-                names.add(_class(signature))
+                names.add(signature.class_name)
     return names
 
 
@@ -74,7 +69,7 @@ def _clue(
 
 
 def _of_signature(repro: Repro, signature: Signature, chain: Sequence[Link]) -> Iterator[Clue]:
-    name, pattern = _class(signature), signature.match or ""
+    name, pattern = signature.class_name, signature.match or ""
     where = "" if repro.is_silent(signature) else signature.where or ""
     fitting = []
     for number, link in enumerate(chain):

@@ -62,7 +62,7 @@ def _shows(signature: Signature, output: str) -> bool:
         frames = msgspec.convert(chains.frames_in(output.partition("Timeout (")[2]), list[Frame])
         return any(verdict.is_at(signature.where, frame) for frame in frames)
     # Ray prints a worker's frames apart from its error, so only the class and the message count.
-    name = re.split(r"[.(]", (signature.raises or "").rstrip(")"))[-1]
+    name = signature.class_name
     printed = msgspec.structs.replace(signature, raises=name, where=None)
     text = re.sub(r"\x1b\[[0-9;]*m", "", output)
     # What a script prints after an error reads as more of its message, so each line is tried too.
