@@ -55,29 +55,36 @@ MASK = np.array([0, 1, 1, 0, 0], np.float32)  # Only the action [1, 0] is legal.
 
 class Grid(gym.Env):
     def __init__(self, config: dict) -> None:
-        self.key = config["mask_key"]
         self.observation_space = gym.spaces.Dict(
-            {self.key: gym.spaces.Box(0, 1, MASK.shape), "cells": gym.spaces.Box(0, 1, (2,))}
+            {self.mask_key: gym.spaces.Box(0, 1, MASK.shape), "cells": gym.spaces.Box(0, 1, (2,))}
         )
         self.action_space = gym.spaces.MultiDiscrete(SIZES)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple:
-        return {self.key: MASK, "cells": np.ones(2, np.float32)}, {}
+        return {self.mask_key: MASK, "cells": np.ones(2, np.float32)}, {}
 
     def step(self, action: np.ndarray) -> tuple:
         return self.reset()[0], 1.0, True, False, {}
+
+
+class WithUsualKey(Grid):
+    mask_key = "action_mask"
+
+
+class WithOtherKey(Grid):
+    mask_key = "legal"
 
 
 class MaskedModel(TorchModelV2, nn.Module):
     def __init__(self, *args: Any, mask_key: str) -> None:
         TorchModelV2.__init__(self, *args)
         nn.Module.__init__(self)
-        self.key = mask_key
+        self.mask_key = mask_key
         self.actor = nn.Linear(2, self.num_outputs)
         self.critic = nn.Linear(2, 1)
 
     def forward(self, input_dict: dict, state: list, seq_lens: Any) -> tuple:
-        self.cells, mask = input_dict["obs"]["cells"], input_dict["obs"][self.key]
+        self.cells, mask = input_dict["obs"]["cells"], input_dict["obs"][self.mask_key]
         return self.actor(self.cells).masked_fill(mask == 0, -1e9), state
 
     def value_function(self) -> torch.Tensor:
@@ -97,24 +104,21 @@ def old_stack_config() -> PPOConfig:
     return config.training(train_batch_size=128, num_sgd_iter=1, model={"fcnet_hiddens": [8]})
 
 
-def train(mask_key: str) -> None:
-    settings = {"mask_key": mask_key}
-    config = old_stack_config().environment(Grid, env_config=settings)
-    algo = config.training(
-        model={"custom_model": MaskedModel, "custom_model_config": settings}
-    ).build()
+def train(env: type) -> None:
+    model = {"custom_model": MaskedModel, "custom_model_config": {"mask_key": env.mask_key}}
+    algo = old_stack_config().environment(env).training(model=model).build()
     algo.train()
-    obs, _ = Grid(settings).reset()
+    obs, _ = env({}).reset()
     actions = {tuple(algo.compute_single_action(obs)) for _ in range(16)}
     assert actions == {(1, 0)}, "an illegal action was sampled"
 
 
 def bug() -> None:
-    train(mask_key="action_mask")
+    train(WithUsualKey)
 
 
 def fixed() -> None:
-    train(mask_key="legal")
+    train(WithOtherKey)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ remote runner after the restore.
 
 import sys
 import tempfile
+from typing import Callable
 
 import ray
 from ray.rllib.algorithms.algorithm import Algorithm
@@ -70,24 +71,24 @@ def observations_seen(runner: EnvRunner) -> int:
     return stats["num_pushes"]
 
 
-def resume(copy_connectors: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        first = build(num_env_runners=0)
-        first.train()
-        saved = observations_seen(first.env_runner)
-        first.save_to_path(folder)
-        first.stop()
-
-        algo = build(num_env_runners=1)
-        algo.restore_from_path(folder)
+def on_remote_runners(algo: Algorithm, function: Callable) -> list:
     runners = algo.env_runner_group
     # Older releases know only the second name.
     foreach = getattr(runners, "foreach_env_runner", None) or runners.foreach_worker
-    if copy_connectors:
-        state = algo.env_runner.get_state(components=["env_to_module_connector"])
-        foreach(lambda runner: runner.set_state(state), local_env_runner=False)
+    return foreach(function, local_env_runner=False)
 
-    (restored,) = foreach(observations_seen, local_env_runner=False)
+
+def train_and_save(folder: str) -> int:
+    algo = build(num_env_runners=0)
+    algo.train()
+    seen = observations_seen(algo.env_runner)
+    algo.save_to_path(folder)
+    algo.stop()
+    return seen
+
+
+def check_filter(algo: Algorithm, saved: int) -> None:
+    (restored,) = on_remote_runners(algo, observations_seen)
     algo.stop()
     assert saved >= 32, "the filter saw nothing in training"
     assert restored == saved, (
@@ -96,11 +97,21 @@ def resume(copy_connectors: bool) -> None:
 
 
 def bug() -> None:
-    resume(copy_connectors=False)
+    with tempfile.TemporaryDirectory() as folder:
+        saved = train_and_save(folder)
+        algo = build(num_env_runners=1)
+        algo.restore_from_path(folder)
+    check_filter(algo, saved)
 
 
 def fixed() -> None:
-    resume(copy_connectors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        saved = train_and_save(folder)
+        algo = build(num_env_runners=1)
+        algo.restore_from_path(folder)
+    state = algo.env_runner.get_state(components=["env_to_module_connector"])
+    on_remote_runners(algo, lambda runner: runner.set_state(state))
+    check_filter(algo, saved)
 
 
 if __name__ == "__main__":

@@ -66,19 +66,15 @@ def build(num_env_runners: int) -> Algorithm:
     )
 
 
-def resume(send_count: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        first = build(num_env_runners=1)
-        saved_steps = first.train()["env_runners"][STEPS]
-        first.save_to_path(folder)
-        first.stop()
+def train_and_save(folder: str) -> int:
+    algo = build(num_env_runners=1)
+    steps = algo.train()["env_runners"][STEPS]
+    algo.save_to_path(folder)
+    algo.stop()
+    return steps
 
-        algo = build(num_env_runners=1)
-        algo.restore_from_path(folder)
-    if send_count and (2, 47) <= RAY < (2, 50):
-        algo.env_runner_group.sync_env_runner_states(
-            config=algo.config, env_steps_sampled=saved_steps
-        )
+
+def train_on(algo: Algorithm, saved_steps: int) -> None:
     result = algo.train()
     algo.stop()
 
@@ -91,11 +87,23 @@ def resume(send_count: bool) -> None:
 
 
 def bug() -> None:
-    resume(send_count=False)
+    with tempfile.TemporaryDirectory() as folder:
+        saved_steps = train_and_save(folder)
+        algo = build(num_env_runners=1)
+        algo.restore_from_path(folder)
+    train_on(algo, saved_steps)
 
 
 def fixed() -> None:
-    resume(send_count=True)
+    with tempfile.TemporaryDirectory() as folder:
+        saved_steps = train_and_save(folder)
+        algo = build(num_env_runners=1)
+        algo.restore_from_path(folder)
+    if (2, 47) <= RAY < (2, 50):
+        algo.env_runner_group.sync_env_runner_states(
+            config=algo.config, env_steps_sampled=saved_steps
+        )
+    train_on(algo, saved_steps)
 
 
 if __name__ == "__main__":

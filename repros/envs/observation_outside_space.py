@@ -48,8 +48,7 @@ class Warehouse(gym.Env):
     action_space = gym.spaces.Discrete(2)
 
     def __init__(self, config: dict) -> None:
-        stock = gym.spaces.Box(0.0, config["max_stock"], (1,), np.float32)
-        self.observation_space = gym.spaces.Dict({"stock": stock})
+        self.stock = 0
 
     def observe(self) -> dict:
         return {"stock": np.array([self.stock], np.float32)}
@@ -61,6 +60,14 @@ class Warehouse(gym.Env):
     def step(self, action: int) -> tuple:
         self.stock += 1
         return self.observe(), float(action), self.stock == 40, False, {}
+
+
+class NarrowBounds(Warehouse):
+    observation_space = gym.spaces.Dict({"stock": gym.spaces.Box(0.0, 10.0, (1,), np.float32)})
+
+
+class TrueBounds(Warehouse):
+    observation_space = gym.spaces.Dict({"stock": gym.spaces.Box(0.0, 40.0, (1,), np.float32)})
 
 
 def old_stack_config() -> PPOConfig:
@@ -81,9 +88,8 @@ def weights(algo: Algorithm) -> np.ndarray:
     return np.concatenate([np.ravel(array) for network in networks for array in network.values()])
 
 
-def train(max_stock: float) -> None:
-    config = old_stack_config().environment(Warehouse, env_config={"max_stock": max_stock})
-    algo = config.build()
+def train(env: type) -> None:
+    algo = old_stack_config().environment(env).build()
     before = weights(algo)
     algo.train()
     assert not np.array_equal(before, weights(algo)), "the weights did not move"
@@ -91,11 +97,11 @@ def train(max_stock: float) -> None:
 
 
 def bug() -> None:
-    train(max_stock=10)
+    train(NarrowBounds)
 
 
 def fixed() -> None:
-    train(max_stock=40)
+    train(TrueBounds)
 
 
 if __name__ == "__main__":

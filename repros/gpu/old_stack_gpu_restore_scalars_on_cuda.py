@@ -89,13 +89,7 @@ def reload_optimizer(algo: PPO, folder: str) -> None:
     optimizer.load_state_dict({**saved, "state": convert_to_torch_tensor(saved["state"])})
 
 
-def resume(reload: bool) -> None:
-    first, second = build(), build()
-    first.train()
-    with tempfile.TemporaryDirectory() as folder:
-        second.restore(first.save(folder))
-        if reload:
-            reload_optimizer(second, folder)
+def train_on(first: PPO, second: PPO) -> None:
     second.train()
     saved, trained = first.get_policy().get_weights(), second.get_policy().get_weights()
     first.stop()
@@ -104,11 +98,20 @@ def resume(reload: bool) -> None:
 
 
 def bug() -> None:
-    resume(reload=False)
+    first, second = build(), build()
+    first.train()
+    with tempfile.TemporaryDirectory() as folder:
+        second.restore(first.save(folder))
+    train_on(first, second)
 
 
 def fixed() -> None:
-    resume(reload=True)
+    first, second = build(), build()
+    first.train()
+    with tempfile.TemporaryDirectory() as folder:
+        second.restore(first.save(folder))
+        reload_optimizer(second, folder)
+    train_on(first, second)
 
 
 if __name__ == "__main__":

@@ -41,29 +41,33 @@ import sys
 from ray.rllib.utils.metrics.metrics_logger import MetricsLogger
 
 
-def roll_back(reset_first: bool) -> None:
+def logger_and_earlier_state() -> tuple:
     metrics = MetricsLogger()
     metrics.log_value("loss", 4.0, window=1)
     snapshot = copy.deepcopy(metrics.get_state())
 
     metrics.log_value("loss", 2.0, window=1)
     metrics.log_value("episode_return", 9.0, window=1)
+    return metrics, snapshot
 
-    if reset_first:
-        metrics.reset()
-    metrics.set_state(snapshot)
 
+def check_rolled_back(metrics: MetricsLogger, snapshot: dict) -> None:
     assert metrics.peek("loss") == 4.0, "the saved value did not come back"
     stale = metrics.get_state()["stats"].keys() - snapshot["stats"].keys()
     assert not stale, f"metrics from after the snapshot survived set_state: {stale}"
 
 
 def bug() -> None:
-    roll_back(reset_first=False)
+    metrics, snapshot = logger_and_earlier_state()
+    metrics.set_state(snapshot)
+    check_rolled_back(metrics, snapshot)
 
 
 def fixed() -> None:
-    roll_back(reset_first=True)
+    metrics, snapshot = logger_and_earlier_state()
+    metrics.reset()
+    metrics.set_state(snapshot)
+    check_rolled_back(metrics, snapshot)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,6 @@ LIFETIMES = {"left": 3, "right": 8}
 class Duo(MultiAgentEnv):
     def __init__(self, config: dict) -> None:
         super().__init__()
-        self.report_finished = config["report_finished"]
         self.agents = self.possible_agents = ["left", "right"]
         self._agent_ids = set(self.agents)
         self.observation_space = gym.spaces.Box(0.0, 1.0, (1,))
@@ -59,13 +58,23 @@ class Duo(MultiAgentEnv):
         self.steps = 0
         return {agent: np.zeros(1, np.float32) for agent in self.agents}, {}
 
-    def step(self, actions: dict) -> tuple:
-        self.steps += 1
-        reported = [a for a in self.agents if self.report_finished or self.steps <= LIFETIMES[a]]
+    def report(self, reported: list, actions: dict) -> tuple:
         obs = {agent: np.array([self.steps / 8], np.float32) for agent in reported}
         rewards = {agent: float(actions.get(agent, 0)) for agent in reported}
         terminated = {agent: self.steps >= LIFETIMES[agent] for agent in reported}
         return obs, rewards, {**terminated, "__all__": self.steps == 8}, {"__all__": False}, {}
+
+
+class ReportsEveryAgent(Duo):
+    def step(self, actions: dict) -> tuple:
+        self.steps += 1
+        return self.report(self.agents, actions)
+
+
+class ReportsActiveAgents(Duo):
+    def step(self, actions: dict) -> tuple:
+        self.steps += 1
+        return self.report([a for a in self.agents if self.steps <= LIFETIMES[a]], actions)
 
 
 def old_stack_config() -> PPOConfig:
@@ -86,10 +95,10 @@ def weights(algo: Algorithm) -> np.ndarray:
     return np.concatenate([np.ravel(array) for network in networks for array in network.values()])
 
 
-def train(report_finished: bool) -> None:
+def train(env: type) -> None:
     algo = (
         old_stack_config()
-        .environment(Duo, env_config={"report_finished": report_finished})
+        .environment(env)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
         .build()
     )
@@ -100,11 +109,11 @@ def train(report_finished: bool) -> None:
 
 
 def bug() -> None:
-    train(report_finished=True)
+    train(ReportsEveryAgent)
 
 
 def fixed() -> None:
-    train(report_finished=False)
+    train(ReportsActiveAgents)
 
 
 if __name__ == "__main__":

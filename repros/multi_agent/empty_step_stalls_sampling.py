@@ -60,7 +60,6 @@ class Yard(MultiAgentEnv):
 
     def __init__(self, config: dict) -> None:
         super().__init__()
-        self.defaults = config["default_actions"]
         self.agents = self.possible_agents = AGENTS
         self.observation_spaces = dict.fromkeys(AGENTS, gym.spaces.Box(0, 4, (1,)))
         self.action_spaces = dict.fromkeys(AGENTS, gym.spaces.Discrete(2))
@@ -70,22 +69,32 @@ class Yard(MultiAgentEnv):
         return {agent: np.array([self.tick], np.float32) for agent in due}
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple:
-        self.tick, self.pending = 0, dict(self.defaults)
+        self.tick, self.pending = 0, {}
         return self.observe(), {}
 
+    def advance(self, actions: dict) -> tuple:
+        self.tick, self.pending = self.tick + 1, {}
+        rewards = {agent: float(actions[agent]) for agent in self.observe()}
+        return self.observe(), rewards, {"__all__": self.tick == 4}, {"__all__": False}, {}
+
+
+class WaitsForAllActions(Yard):
     def step(self, actions: dict) -> tuple:
         self.pending.update(actions)
         if len(self.pending) < len(AGENTS):
             return {}, {}, {"__all__": False}, {"__all__": False}, {}
-        self.tick, self.pending = self.tick + 1, dict(self.defaults)
-        rewards = {agent: float(action) for agent, action in actions.items()}
-        return self.observe(), rewards, {"__all__": self.tick == 4}, {"__all__": False}, {}
+        return self.advance(self.pending)
 
 
-def train(default_actions: dict) -> None:
+class AdvancesOnEveryStep(Yard):
+    def step(self, actions: dict) -> tuple:
+        return self.advance({agent: actions.get(agent, NO_OP) for agent in AGENTS})
+
+
+def train(env: type) -> None:
     algo = (
         PPOConfig()
-        .environment(Yard, env_config={"default_actions": default_actions})
+        .environment(env)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .env_runners(num_env_runners=0, batch_mode="complete_episodes")
@@ -100,11 +109,11 @@ def train(default_actions: dict) -> None:
 
 
 def bug() -> None:
-    train(default_actions={})
+    train(WaitsForAllActions)
 
 
 def fixed() -> None:
-    train(default_actions=dict.fromkeys(AGENTS, NO_OP))
+    train(AdvancesOnEveryStep)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,6 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 class Duo(MultiAgentEnv):
     def __init__(self, config: dict) -> None:
         super().__init__()
-        self.info_key = config["info_key"]
         self.agents = self.possible_agents = ["left", "right"]
         self._agent_ids = set(self.agents)
         self.observation_space = gym.spaces.Box(0.0, 1.0, (1,))
@@ -62,8 +61,17 @@ class Duo(MultiAgentEnv):
         self.steps += 1
         obs = {agent: np.array([self.steps / 8], np.float32) for agent in self.agents}
         rewards = {agent: float(action) for agent, action in actions.items()}
-        infos = {self.info_key: {"clock": self.steps}}
-        return obs, rewards, {"__all__": self.steps == 8}, {"__all__": False}, infos
+        return obs, rewards, {"__all__": self.steps == 8}, {"__all__": False}, self.infos()
+
+
+class WithOwnKey(Duo):
+    def infos(self) -> dict:
+        return {"world": {"clock": self.steps}}
+
+
+class WithCommonKey(Duo):
+    def infos(self) -> dict:
+        return {"__common__": {"clock": self.steps}}
 
 
 def old_stack_config() -> PPOConfig:
@@ -80,18 +88,18 @@ def old_stack_config() -> PPOConfig:
     return config.update_from_dict({"num_workers": 0, "disable_env_checking": True})
 
 
-def train(info_key: str) -> None:
+def train(env: type) -> None:
     final_infos = []
 
     class Record(DefaultCallbacks):
         def on_episode_end(self, *, episode: Any, **kwargs: Any) -> None:
             # The episodes of some early releases lack the public method.
             read = getattr(episode, "last_info_for", None) or episode._last_infos.get
-            final_infos.append(read(info_key))
+            final_infos.append(read("__common__"))
 
     algo = (
         old_stack_config()
-        .environment(Duo, env_config={"info_key": info_key})
+        .environment(env)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
         .callbacks(Record)
         .build()
@@ -102,11 +110,11 @@ def train(info_key: str) -> None:
 
 
 def bug() -> None:
-    train(info_key="world")
+    train(WithOwnKey)
 
 
 def fixed() -> None:
-    train(info_key="__common__")
+    train(WithCommonKey)
 
 
 if __name__ == "__main__":

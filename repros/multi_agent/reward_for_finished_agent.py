@@ -46,7 +46,6 @@ class Race(MultiAgentEnv):
 
     def __init__(self, config: dict) -> None:
         super().__init__()
-        self.terminate_on_arrival = config["terminate_on_arrival"]
         self.agents = self.possible_agents = ["left", "right"]
         self.observation_spaces = dict.fromkeys(self.agents, gym.spaces.Box(0.0, 1.0, (1,)))
         self.action_spaces = dict.fromkeys(self.agents, gym.spaces.Discrete(2))
@@ -55,22 +54,35 @@ class Race(MultiAgentEnv):
         self.steps = 0
         return {agent: np.zeros(1, np.float32) for agent in self.agents}, {}
 
-    def step(self, actions: dict) -> tuple:
+    def advance(self) -> tuple:
         self.steps += 1
         over = self.steps == 8
         running = self.agents if self.steps < 3 else ["right"]
         obs = {agent: np.array([self.steps / 8], np.float32) for agent in running}
         rewards = dict.fromkeys(self.agents, 1.0) if over else dict.fromkeys(running, 0.0)
-        terminated = {"__all__": over}
-        if self.steps == 3 and self.terminate_on_arrival:
+        return obs, rewards
+
+
+class EndsAgentOnArrival(Race):
+    def step(self, actions: dict) -> tuple:
+        obs, rewards = self.advance()
+        terminated = {"__all__": self.steps == 8}
+        if self.steps == 3:
             terminated["left"] = True
         return obs, rewards, terminated, {"__all__": False}, {}
 
 
-def train(terminate_on_arrival: bool) -> None:
+class EndsAgentsTogether(Race):
+    def step(self, actions: dict) -> tuple:
+        obs, rewards = self.advance()
+        terminated = {"__all__": self.steps == 8}
+        return obs, rewards, terminated, {"__all__": False}, {}
+
+
+def train(env: type) -> None:
     algo = (
         PPOConfig()
-        .environment(Race, env_config={"terminate_on_arrival": terminate_on_arrival})
+        .environment(env)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda agent, episode: "shared")
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=64, minibatch_size=32, num_epochs=1)
@@ -84,11 +96,11 @@ def train(terminate_on_arrival: bool) -> None:
 
 
 def bug() -> None:
-    train(terminate_on_arrival=True)
+    train(EndsAgentOnArrival)
 
 
 def fixed() -> None:
-    train(terminate_on_arrival=False)
+    train(EndsAgentsTogether)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,6 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 class Duo(MultiAgentEnv):
     def __init__(self, config: dict) -> None:
         super().__init__()
-        self.observe_at_limit = config["observe_at_limit"]
         self.agents = self.possible_agents = ["left", "right"]
         self.observation_spaces = dict.fromkeys(self.agents, gym.spaces.Box(0.0, 1.0, (1,)))
         self.action_spaces = dict.fromkeys(self.agents, gym.spaces.Discrete(2))
@@ -53,12 +52,24 @@ class Duo(MultiAgentEnv):
         self.steps = 0
         return {agent: np.zeros(1, np.float32) for agent in self.agents}, {}
 
-    def step(self, actions: dict) -> tuple:
+    def advance(self, actions: dict) -> tuple:
         self.steps += 1
-        at_limit = self.steps == 8
-        observers = self.agents if self.observe_at_limit or not at_limit else []
-        obs = {agent: np.array([self.steps / 8], np.float32) for agent in observers}
+        obs = {agent: np.array([self.steps / 8], np.float32) for agent in self.agents}
         rewards = {agent: float(action) for agent, action in actions.items()}
+        return obs, rewards, self.steps == 8
+
+
+class WithoutLastObservations(Duo):
+    def step(self, actions: dict) -> tuple:
+        obs, rewards, at_limit = self.advance(actions)
+        if at_limit:
+            obs = {}
+        return obs, rewards, {"__all__": False}, {"__all__": at_limit}, {}
+
+
+class WithLastObservations(Duo):
+    def step(self, actions: dict) -> tuple:
+        obs, rewards, at_limit = self.advance(actions)
         return obs, rewards, {"__all__": False}, {"__all__": at_limit}, {}
 
 
@@ -67,10 +78,10 @@ def weights(algo: Algorithm) -> np.ndarray:
     return np.concatenate([np.ravel(array) for network in networks for array in network.values()])
 
 
-def train(observe_at_limit: bool) -> None:
+def train(env: type) -> None:
     algo = (
         PPOConfig()
-        .environment(Duo, env_config={"observe_at_limit": observe_at_limit})
+        .environment(env)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda agent, episode: "shared")
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=64, minibatch_size=32, num_epochs=1)
@@ -85,11 +96,11 @@ def train(observe_at_limit: bool) -> None:
 
 
 def bug() -> None:
-    train(observe_at_limit=False)
+    train(WithoutLastObservations)
 
 
 def fixed() -> None:
-    train(observe_at_limit=True)
+    train(WithLastObservations)
 
 
 if __name__ == "__main__":

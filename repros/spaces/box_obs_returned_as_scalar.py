@@ -61,15 +61,24 @@ from torch.nn.utils import parameters_to_vector
 
 class Gauge(gym.Env):
     def __init__(self, config: dict) -> None:
-        self.reading = config["reading"]
         self.observation_space = gym.spaces.Box(0, 1, (1,))
         self.action_space = gym.spaces.Discrete(2)
 
     def reset(self) -> Any:
-        return self.reading
+        return self.observe()
 
     def step(self, action: int) -> tuple:
-        return self.reading, float(action), True, {}
+        return self.observe(), float(action), True, {}
+
+
+class ReturnsFloat(Gauge):
+    def observe(self) -> Any:
+        return 0.5
+
+
+class ReturnsArray(Gauge):
+    def observe(self) -> Any:
+        return np.array([0.5], np.float32)
 
 
 def ppo_class() -> type:
@@ -81,19 +90,18 @@ def ppo_class() -> type:
     return PPO
 
 
-def train(reading: Any) -> None:
+def train(env: type) -> None:
     config = {
         "framework": "torch",
         "num_workers": 0,
         "seed": 0,
-        "env_config": {"reading": reading},
         "model": {"fcnet_hiddens": [8]},
         "rollout_fragment_length": 32,
         "train_batch_size": 32,
         "sgd_minibatch_size": 32,
         "num_sgd_iter": 1,
     }
-    algo = ppo_class()(env=Gauge, config=config)
+    algo = ppo_class()(env=env, config=config)
     before = parameters_to_vector(algo.get_policy().model.parameters())
     algo.train()
     after = parameters_to_vector(algo.get_policy().model.parameters())
@@ -101,11 +109,11 @@ def train(reading: Any) -> None:
 
 
 def bug() -> None:
-    train(reading=0.5)
+    train(ReturnsFloat)
 
 
 def fixed() -> None:
-    train(reading=np.array([0.5], np.float32))
+    train(ReturnsArray)
 
 
 if __name__ == "__main__":

@@ -56,21 +56,28 @@ class Car(gym.Env):
 
 
 class OneHeadPerControl(TorchModelV2, nn.Module):
-    def __init__(self, *args: Any, order: list) -> None:
+    def __init__(self, *args: Any) -> None:
         TorchModelV2.__init__(self, *args)
         nn.Module.__init__(self)
-        self.order = order
         self.heads = nn.ModuleDict({name: nn.Linear(2, 2) for name in CONTROLS})
         self.critic = nn.Linear(2, 1)
         for name, choice in PRETRAINED.items():
             self.heads[name].bias.data[choice] = 10.0
 
-    def forward(self, input_dict: dict, state: list, seq_lens: Any) -> tuple:
-        self.obs = input_dict["obs"]
-        return torch.cat([self.heads[name](self.obs) for name in self.order], dim=-1), state
-
     def value_function(self) -> torch.Tensor:
         return self.critic(self.obs).squeeze(-1)
+
+
+class InWrittenOrder(OneHeadPerControl):
+    def forward(self, input_dict: dict, state: list, seq_lens: Any) -> tuple:
+        self.obs = input_dict["obs"]
+        return torch.cat([self.heads[name](self.obs) for name in CONTROLS], dim=-1), state
+
+
+class InSortedOrder(OneHeadPerControl):
+    def forward(self, input_dict: dict, state: list, seq_lens: Any) -> tuple:
+        self.obs = input_dict["obs"]
+        return torch.cat([self.heads[name](self.obs) for name in sorted(CONTROLS)], dim=-1), state
 
 
 def old_stack_config() -> PPOConfig:
@@ -86,19 +93,18 @@ def old_stack_config() -> PPOConfig:
     return config.training(train_batch_size=128, num_sgd_iter=1, model={"fcnet_hiddens": [8]})
 
 
-def drive(order: list) -> None:
-    model = {"custom_model": OneHeadPerControl, "custom_model_config": {"order": order}}
-    algo = old_stack_config().environment(Car).training(model=model).build()
+def drive(model: type) -> None:
+    algo = old_stack_config().environment(Car).training(model={"custom_model": model}).build()
     action = algo.compute_single_action(Car().reset()[0], explore=False)
     assert action == PRETRAINED, "the heads drive the wrong parts of the action"
 
 
 def bug() -> None:
-    drive(order=list(CONTROLS))
+    drive(InWrittenOrder)
 
 
 def fixed() -> None:
-    drive(order=sorted(CONTROLS))
+    drive(InSortedOrder)
 
 
 if __name__ == "__main__":

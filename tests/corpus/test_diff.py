@@ -60,3 +60,26 @@ def test_a_flag_is_shown_with_the_shared_lines_that_it_switches(corpus):
         "- resume(8, again=False)",
         "+ resume(8, again=True)",
     ]
+
+
+def test_a_class_is_shown_with_the_setting_that_takes_it_but_not_with_the_check(corpus):
+    code = (
+        "def train(learner):\n    config.training(learner_class=learner)\n    assert ran(learner)\n"
+        "def bug():\n    train(Stock)\ndef fixed():\n    train(Mended)\n"
+    )
+    assert list(map(str, diff.lesson(corpus.add("a", code=code)))) == [
+        "  def train(learner):",
+        "      config.training(learner_class=learner)",
+        "",
+        "- train(Stock)",
+        "+ train(Mended)",
+    ]
+
+
+def test_a_helper_that_one_variant_calls_is_shown_once(corpus):
+    code = (
+        "def sync(algo):\n    algo.sync()\n"
+        "def bug():\n    go()\ndef fixed():\n    sync(algo)\n    go()\n"
+    )
+    lines = [line.text for line in diff.lesson(corpus.add("a", code=code))]
+    assert lines.count("    algo.sync()") == 1

@@ -79,40 +79,62 @@ def _compared(before: list[str], after: list[str]) -> list[Line]:
     return lines
 
 
-def _literals(variant: ast.stmt, function: ast.FunctionDef) -> set[tuple[str, object]]:
-    """The parameters of a function for which a variant passes a literal, with its value."""
+def _calls(variant: ast.stmt, function: ast.FunctionDef) -> list[ast.Call]:
+    calls = [node for node in ast.walk(variant) if isinstance(node, ast.Call)]
+    return [call for call in calls if ast.unparse(call.func) == function.name]
+
+
+def _passed(calls: list[ast.Call], function: ast.FunctionDef) -> set[tuple[str, str]]:
+    """Return the parameters that these calls give a function, each with its argument's code.
+
+    An argument that is itself a call, as in `train(PPOConfig().training(...))`, needs no context.
+    """
     names = [argument.arg for argument in function.args.args]
-    found: set[tuple[str, object]] = set()
-    for call in ast.walk(variant):
-        if isinstance(call, ast.Call) and ast.unparse(call.func) == function.name:
-            given = [
-                *zip(names, call.args, strict=False),
-                *((k.arg, k.value) for k in call.keywords),
-            ]
-            found |= {(n, v.value) for n, v in given if n and isinstance(v, ast.Constant)}
+    found: set[tuple[str, str]] = set()
+    for call in calls:
+        given = [
+            *zip(names, call.args, strict=False),
+            *((keyword.arg, keyword.value) for keyword in call.keywords),
+        ]
+        for name, value in given:
+            if name and not isinstance(value, ast.Call):
+                found.add((name, ast.unparse(value)))
     return found
 
 
 def _uses(function: ast.FunctionDef, names: set[str]) -> set[int]:
-    """The numbers of the lines that use these names, and of all that an `if` on them guards."""
+    """The numbers of the lines that use these names, and of all that an `if` on them guards.
+
+    An `assert` is the repro's own check, and so nothing that a user would change.
+    """
     numbers: set[int] = set()
+    checks: set[int] = set()
     for node in ast.walk(function):
         if isinstance(node, ast.Name) and node.id in names:
             numbers.add(node.lineno)
         elif isinstance(node, ast.If):
             tested = {part.id for part in ast.walk(node.test) if isinstance(part, ast.Name)}
             if tested & names:
-                numbers.update(range(node.lineno, (node.end_lineno or 0) + 1))
-    return numbers
+                numbers.update(_line_numbers(node))
+        elif isinstance(node, ast.Assert):
+            checks.update(_line_numbers(node))
+    return numbers - checks
+
+
+def _line_numbers(node: ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
 def _switches(repro: Repro) -> list[Line]:
-    """Return the shared lines that use a literal in which the variants differ, such as a flag."""
+    """Return the shared lines that use an argument in which the variants differ."""
     source, lines = repro.source.split("\n"), list[Line]()
     bug, fixed = map(outline.definitions(repro).get, VARIANTS)
     for function in repro.tree.body:
         if bug and fixed and isinstance(function, ast.FunctionDef):
-            differing = _literals(bug, function) ^ _literals(fixed, function)
+            called = [_calls(variant, function) for variant in (bug, fixed)]
+            if not all(called):
+                continue
+            differing = _passed(called[0], function) ^ _passed(called[1], function)
             if numbers := _uses(function, {name for name, _ in differing}):
                 last = function.lineno
                 for number in sorted({last, *numbers}):
