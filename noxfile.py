@@ -16,7 +16,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 CELLS = tomllib.loads(Path("matrix.toml").read_text())["cell"]
-IN_PARALLEL = ["-n", "2", "--dist", "loadfile"]
+IN_PARALLEL = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
 
 
 def install(session: nox.Session, extras: str = "") -> None:
@@ -68,15 +68,22 @@ def mutants(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Test the harness, each repro in its own cell, and laws and founding repros in the newest."""
     install(session, "test")
+    session.run("pytest", *IN_PARALLEL, *session.posargs)
+    if not session.posargs:
+        session.run("rllib-repros", "matrix", "--cell", "own", "--fresh")
+        session.run("rllib-repros", "matrix", "--cell", "newest", "--tag", "founding")
+        session.run("rllib-repros", "laws")
+
+
+@nox.session
+def coverage(session: nox.Session) -> None:
+    """Test the harness, and report which of its lines the tests reach."""
+    install(session, "test")
     session.run("coverage", "erase")
     session.run("coverage", "run", "-m", "pytest", *IN_PARALLEL, *session.posargs)
     session.run("coverage", "combine", "--quiet")
     session.run("coverage", "html", "--quiet", "--directory", "build/coverage/html")
     session.run("coverage", "report")
-    if not session.posargs:
-        session.run("rllib-repros", "matrix", "--cell", "own", "--fresh")
-        session.run("rllib-repros", "matrix", "--cell", "newest", "--tag", "founding")
-        session.run("rllib-repros", "laws")
 
 
 @nox.session(venv_backend="uv", reuse_venv=False)

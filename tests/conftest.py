@@ -15,6 +15,12 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that run Ray, so that no worker is left alone with one at the end."""
+    slow_files = {item.path for item in items if item.get_closest_marker("ray")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty cache, for tests that build or break things."""

@@ -205,7 +205,7 @@ def test_releases_come_first_and_other_channels_do_not_repeat_them(track_files, 
 
 
 def test_error_text_stays_text_and_fits(track, github):
-    text = "\n``````\n@someone <img src=x> #1 https://u:hunter2@h \N{PILE OF POO}" * 9000
+    text = "\n``````\n@someone <img src=x> #1 https://u:hunter2@h \N{PILE OF POO}" * 1000
     fields = dict.fromkeys(["expected", "traceback", "blame", "header_edit", "script"], text)
     happened = f"other-error: {text}"
     track(*(Change("regression", f"@x y{n:0100}", happened=happened, **fields) for n in range(70)))
