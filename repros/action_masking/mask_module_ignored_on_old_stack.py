@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/52290"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"
@@ -32,7 +32,7 @@ of masks. In some releases RLlib's example scripts switch to that stack unless t
 `--enable-new-api-stack`.
 
 Fix: run on the new API stack. Pass that flag where the script has it, and remove any `api_stack()`
-call that turns the stack off.
+call that turns the stack off. The example module of Ray 2.40 cannot be built on the new stack either.
 
 Yours if: the log has that warning.
 """

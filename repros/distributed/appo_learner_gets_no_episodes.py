@@ -16,7 +16,13 @@
 # applies = { ray = ">=2.44" }
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.61" }
+# when = { ray = "<2.54" }
+# raises = "IndexError"
+# match = "list index out of range"
+# where = "add_one_ts_to_episodes_and_truncate.py:__call__"
+#
+# [[tool.repro.failure]]
+# when = { ray = ">=2.54,<2.61" }
 # hangs_after = 15
 # where = "learner_group.py:get_weights"
 #
@@ -33,8 +39,8 @@
 """APPO with two learners hangs or never learns when one sample fills the whole train batch.
 
 Symptom: with many envs per runner, one learner gets an empty list of episodes, and the other waits
-for its gradients. The next call that needs the learners, such as for their weights, hangs. From Ray
-2.61 all learners skip the update instead, every time.
+for its gradients. The next call that needs the learners, such as for their weights, hangs. Before
+Ray 2.54 the empty list raises an IndexError. From 2.61 all learners skip the update, every time.
 
 Cause: APPO and IMPALA deal whole samples to the learners, and never split one. A sample has
 `num_envs_per_env_runner * rollout_fragment_length` steps. If that reaches the total batch size, the

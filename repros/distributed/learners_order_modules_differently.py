@@ -20,6 +20,11 @@
 # match = "Connection (reset|closed) by peer"
 # where = "torch_learner.py:compute_gradients"
 #
+# [[tool.repro.failure]]
+# raises = "ActorDiedError"
+# match = "The actor is dead because its worker process has died"
+# where = "learner_group.py:_get_results"
+#
 # [[tool.repro.reaches]]
 # multi_agent = true
 # settings = { num_learners = "> 1" }
@@ -28,7 +33,8 @@
 """With several learners and policies, training crashes or hangs in the exchange of gradients.
 
 Symptom: multi-agent PPO works with one learner or one policy. With several of both, NCCL times out
-on GPUs, and a learner dies in Gloo on CPUs.
+on GPUs, and a learner dies in Gloo on CPUs. By chance, the driver then gets either that death or the
+broken connection of the other learner.
 
 Cause: each learner runs the modules in an order that it takes from a set of agent ids, and which
 can differ between processes. Each module exchanges its gradients by itself, in that order. So one
@@ -37,7 +43,7 @@ learner sends the gradients of one policy while the other sends those of another
 Fix: run the modules in sorted order, in a subclass of `MultiRLModule`.
 
 Yours if: several policies train, and the same config works with one learner. The death of a learner
-gives its peers this error, whatever its cause.
+gives these errors whatever its cause; here its log has "op.preamble.length <= op.nbytes".
 """
 
 import sys

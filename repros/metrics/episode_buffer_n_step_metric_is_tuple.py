@@ -15,7 +15,7 @@
 #     "Found by the law `replayed_batches`.",
 # ]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/53947", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.43,<2.47" }
@@ -34,7 +34,7 @@ Symptom: with `EpisodeReplayBuffer`, the second update raises a ValueError that 
 by custom code, though there is none.
 
 Cause: a stray comma makes the buffer log its mean `n_step` as a tuple. The next reduction finds that
-tuple beside a number.
+tuple beside a number. On Ray 2.40 this buffer fails sooner: see `uniform_buffer_gives_no_weights`.
 
 Fix: upgrade to Ray 2.47. Before that, use the prioritized buffer with a tiny `alpha`, which samples
 uniformly in effect. It does not serve recurrent modules.

@@ -18,7 +18,7 @@
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/16457", fix = "https://github.com/ray-project/ray/pull/16171", checked = 2026-12-27 }
 #
 # [[tool.repro.failure]]
-# when = { ray = "==1.4.0" }
+# when = { ray = "<1.5" }
 # raises = "AttributeError"
 # match = "'NoneType' object has no attribute 'keras'"
 # where = "catalog.py:register_custom_model"

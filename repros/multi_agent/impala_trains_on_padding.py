@@ -83,7 +83,9 @@ def old_stack(config: AlgorithmConfig, **sampling: int) -> AlgorithmConfig:
 def small_config() -> ImpalaConfig:
     return (
         old_stack(ImpalaConfig(), rollout_fragment_length=10)
-        .environment(TwoWalkers, disable_env_checking=True)
+        .environment(TwoWalkers)
+        # Some releases refuse this as an argument of `environment()`.
+        .update_from_dict({"disable_env_checking": True})
         .training(train_batch_size=40, learner_queue_size=1000, gamma=0.0, lr=0.0)
         .training(model={"fcnet_hiddens": [8], "lstm_cell_size": 8, "max_seq_len": 5})
         .framework("torch")

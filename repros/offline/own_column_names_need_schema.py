@@ -46,7 +46,7 @@ from ray.rllib.core.columns import Columns
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from ray.rllib.core.rl_module.rl_module import RLModule
 
-MODULE_FOLDER = "learner_group/learner/rl_module/default_policy"
+MODULE_FOLDER = "learner/rl_module/default_policy"
 
 
 def expert(obs: np.ndarray) -> np.ndarray:
@@ -95,7 +95,8 @@ def imitate(config: BCConfig) -> None:
         for _ in range(2):
             loss = algo.train()["learners"]["default_policy"]["total_loss"]
             print(f"iteration {algo.iteration}: loss {loss:.3f}")
-        checkpoint = Path(algo.save_to_path(Path(folder, "checkpoint")))
+        # This holds all that was learned. Ray 2.45 and 2.46 cannot save the whole algorithm here.
+        checkpoint = Path(algo.learner_group.save_to_path(Path(folder, "checkpoint")))
         algo.stop()
         # Without an env there are no env runners, on which `algo.get_module()` would look.
         module = RLModule.from_checkpoint(checkpoint / MODULE_FOLDER)

@@ -15,6 +15,12 @@
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/54409", checked = 2026-12-27 }
 #
 # [[tool.repro.failure]]
+# when = { ray = "<2.41" }
+# raises = "ValueError"
+# match = '(?s)same nested structure.*Second structure: type=MultiDiscrete'
+# where = "space_utils.py:unsquash_action"
+#
+# [[tool.repro.failure]]
 # when = { ray = ">=2.41,<2.49" }
 # raises = "RuntimeError"
 # match = 't\(\) expects a tensor with <= 2 dimensions'
@@ -30,7 +36,8 @@
 Symptom: training works, but evaluation, or any sampling with `explore=False`, fails.
 
 Cause: to pick the likeliest action of each component, the distribution transposes its logits with
-`t()`. A recurrent module's logits have a time axis as well, and `t()` takes only matrices.
+`t()`. A recurrent module's logits have a time axis as well, and `t()` takes only matrices. Ray
+2.40 returns a list of the components instead, which does not fit the space.
 
 Fix: upgrade to Ray 2.49. Before that, declare the action space as a Tuple of Discretes.
 """

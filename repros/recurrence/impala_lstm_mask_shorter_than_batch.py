@@ -83,7 +83,9 @@ def small_config() -> ImpalaConfig:
     model = {"fcnet_hiddens": [8], "use_lstm": True, "lstm_cell_size": 8}
     return (
         old_stack(ImpalaConfig(), rollout_fragment_length=sum(LENGTHS))
-        .environment(Corridors, disable_env_checking=True)
+        .environment(Corridors)
+        # Some releases refuse this as an argument of `environment()`.
+        .update_from_dict({"disable_env_checking": True})
         .training(train_batch_size=20, learner_queue_size=1000, model=model)
         .framework("torch")
         .resources(num_gpus=0)

@@ -19,6 +19,13 @@
 # applies = { ray = ">=2.40" }
 #
 # [[tool.repro.failure]]
+# when = { ray = "<2.41" }
+# raises = "KeyError"
+# match = "'actor'"
+# where = "multi_agent_env_runner.py:_sample_timesteps"
+#
+# [[tool.repro.failure]]
+# when = { ray = ">=2.41" }
 # raises = "IndexError"
 # match = 'index \d+ is out of bounds for axis 0'
 # where = "add_states_from_episodes_to_batch.py:__call__"
@@ -37,10 +44,11 @@ raises "index 2 is out of bounds for axis 0" in `AddStatesFromEpisodesToBatch`.
 
 Cause: an episode that outlasts a rollout fragment is cut, and goes on with the last
 `episode_lookback_horizon` steps of the env, by default one. An agent that did not act in those
-loses its last recurrent state, which the learner then looks for.
+loses its last recurrent state, which the learner then looks for. On Ray 2.40 the env runner misses it
+first, with KeyError 'actor'.
 
 Fix: make the horizon cover a whole round of turns, or more. If an agent may wait for any length of
-time, set `batch_mode="complete_episodes"`.
+time, and on Ray 2.40, set `batch_mode="complete_episodes"`.
 """
 
 import sys
@@ -111,7 +119,10 @@ def bug() -> None:
 
 
 def fixed() -> None:
-    train(small_config().env_runners(episode_lookback_horizon=6))
+    if ray.__version__.startswith("2.40."):
+        train(small_config().env_runners(batch_mode="complete_episodes"))
+    else:
+        train(small_config().env_runners(episode_lookback_horizon=6))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@
 # where = "trial.py:should_stop"
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.40" }
+# when = { ray = ">=2.39" }
 # raises = "AssertionError"
 # match = "the trial did not stop at its limit of timesteps"
 # ///
