@@ -33,6 +33,8 @@ either, and a config without an env has nothing to read one from.
 
 Fix: wrap the dict in `gym.spaces.Dict`. Where there is no env to ask, state the spaces in
 `config.environment()` or in each `PolicySpec`.
+
+Yours if: the env's `observation_space` is a plain dict or a method, or the config names no env.
 """
 
 import sys

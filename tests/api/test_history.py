@@ -132,7 +132,8 @@ def test_the_committed_history_is_small_and_has_every_measured_release():
 
 
 @pytest.mark.parametrize(
-    ("ray", "nearest"), [("2.9.2", "2.9.0"), ("2.8", "2.8.1"), ("2.15", "2.12.0"), ("0.8", "1.4.0")]
+    ("ray", "nearest"),
+    [("2.9.2", "2.9.0"), ("2.36", "2.36.1"), ("2.15", "2.12.0"), ("0.8", "1.4.0")],
 )
 def test_a_release_that_was_not_measured_takes_the_nearest(ray, nearest):
     assert history.load().nearest(ray) == nearest
