@@ -125,28 +125,35 @@ def _line_numbers(node: ast.stmt) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
-def _switches(repro: Repro) -> list[Line]:
+def _differing_parameters(repro: Repro, function: ast.FunctionDef) -> set[str]:
+    """Return the parameters for which both variants call a function, but with other arguments."""
+    bug, fixed = map(outline.definitions(repro).get, VARIANTS)
+    if not (bug and fixed):
+        return set()
+    bug_calls, fixed_calls = _calls(bug, function), _calls(fixed, function)
+    if not (bug_calls and fixed_calls):
+        return set()
+    return {name for name, _ in _passed(bug_calls, function) ^ _passed(fixed_calls, function)}
+
+
+def _shared_lines(repro: Repro) -> list[Line]:
     """Return the shared lines that use an argument in which the variants differ."""
     source, lines = repro.source.split("\n"), list[Line]()
-    bug, fixed = map(outline.definitions(repro).get, VARIANTS)
     for function in repro.tree.body:
-        if bug and fixed and isinstance(function, ast.FunctionDef):
-            called = [_calls(variant, function) for variant in (bug, fixed)]
-            if not all(called):
-                continue
-            differing = _passed(called[0], function) ^ _passed(called[1], function)
-            if numbers := _uses(function, {name for name, _ in differing}):
-                last = function.lineno
-                for number in sorted({last, *numbers}):
-                    if number > last + 1:
-                        lines.append(Line("@", ""))
-                    lines.append(Line(" ", source[number - 1]))
-                    last = number
+        if not isinstance(function, ast.FunctionDef):
+            continue
+        if numbers := _uses(function, _differing_parameters(repro, function)):
+            last = function.lineno
+            for number in sorted({last, *numbers}):
+                if number > last + 1:
+                    lines.append(Line("@", ""))
+                lines.append(Line(" ", source[number - 1]))
+                last = number
     return lines
 
 
 def lesson(repro: Repro) -> list[Line]:
     """What each variant alone defines, where shared code uses what they pass, then their bodies."""
     own = _compared(_preamble(repro, "bug", "fixed"), _preamble(repro, "fixed", "bug"))
-    parts = filter(None, (own, _switches(repro), _compared(*_bodies(repro))))
+    parts = filter(None, (own, _shared_lines(repro), _compared(*_bodies(repro))))
     return _separated(parts, Line(" ", ""))
