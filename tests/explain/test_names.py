@@ -53,6 +53,11 @@ def test_other_errors_get_no_answer(text):
     assert names.find(text) == []
 
 
+@pytest.mark.parametrize("owner", ["'PPOConfig'", "PPOConfig", "Why `PPOConfig`"])
+def test_a_retyped_attribute_error_may_lack_the_word_object(owner):
+    assert said(f"{owner} has no attribute 'env_runners'") == said(NEWER) != ""
+
+
 def test_the_users_release_decides():
     assert names.find(NEWER, "2.43.0") == []
     assert "Your Ray 2.9.2 was not measured; 2.9.0, the nearest, lacks it" in said(NEWER, "2.9.2")
