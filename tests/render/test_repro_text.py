@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.sample_corpus import SILENT, TRACEBACK
+from tests.sample_corpus import LOUD, SILENT, TRACEBACK
 
 
 def test_list_filters_by_kind_and_tag(corpus, command):
@@ -31,6 +31,15 @@ def test_show_tells_the_story_and_the_diff(corpus, command):
     assert "- train(False) + train(True)" in prose
     assert "Reproduced on Ray 2.9.0. Releases before 2.9.0 were not tested." in prose
     assert "Origin:" not in prose and "Upstream:" not in prose
+
+
+def test_a_failure_on_separate_ranges_is_shown_once(corpus, command):
+    ranges = [f'{LOUD}\nwhen = {{ ray = "{ray}" }}' for ray in ("<2.3", ">=2.9")]
+    corpus.add("a", *ranges)
+    assert command("show", "a").prose.count("Fails as:") == 1
+    command("site", "built")
+    (page,) = corpus.root.glob("built/**/a.html")
+    assert page.read_text().count('class="traceback"') == 1
 
 
 def test_show_gives_the_origin_and_the_standing_upstream(corpus, command):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rllib_repros import paths
 from rllib_repros.console import count, join, styled, wrap
 from rllib_repros.corpus import description, diff
-from rllib_repros.corpus.headers import Upstream
+from rllib_repros.corpus.headers import Signature, Upstream
 from rllib_repros.corpus.repro import Repro
 
 if TYPE_CHECKING:
@@ -129,8 +129,13 @@ def _provenance(repro: Repro) -> Iterator[str]:
         yield from _standing(repro.header.upstream)
 
 
+def distinct_failures(repro: Repro) -> list[Signature]:
+    """Return each signature once. A header repeats one that holds on separate ranges."""
+    return list({signature.key: signature for signature in repro.header.failure}.values())
+
+
 def show(repro: Repro, known: "Versions") -> str:
-    failures = (_field("Fails as", signature.describe()) for signature in repro.header.failure)
+    failures = (_field("Fails as", signature.describe()) for signature in distinct_failures(repro))
     return join(
         [styled(repro.slug, "bold"), *describe(repro, known), *_provenance(repro), *failures]
     )

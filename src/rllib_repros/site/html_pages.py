@@ -96,7 +96,7 @@ def _headline(signature: Signature, real: Traceback) -> str:
 
 def _failures(repro: Repro, known: Versions) -> Iterator[tuple[Signature, Traceback | None, str]]:
     measured = known.measurements.of(repro)
-    for signature in repro.header.failure:
+    for signature in repro_text.distinct_failures(repro):
         real = measured.tracebacks.get(signature.key) if measured else None
         yield signature, real, _headline(signature, real) if real else ""
 
