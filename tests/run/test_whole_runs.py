@@ -334,6 +334,14 @@ def test_a_further_package_reaches_the_variant_and_its_workers(folder, launch):
     assert column(results, "reruns") == [[]] * len(files)
 
 
+def test_rllib_notices_a_further_package_that_it_seeks_at_import(folder):
+    keys = 'packages = ["opencv-python-headless==4.11.0.86"]'
+    body = "from ray.rllib.utils import images\ndef fixed():\n    assert images.cv2"
+    _, results = matrix(samples.write(folder, keys=keys, body=body), "--variant", "fixed")
+    assert column(results, "outcome") == ["passed"]
+    assert column(results, "reruns") == [[]]
+
+
 def test_a_sweep_records_a_run_in_an_environment_that_it_did_not_build(corpus, environment):
     repro = catalog.load(samples.write(corpus.root / "repros" / "topic"))
     done = cli("sweep", "--python", environment.interpreter.executable)

@@ -22,6 +22,22 @@ from rllib_repros.storage import digest
 # Tune and Ray Data start several workers, and spend seconds waiting for them.
 _STARTS_MANY_WORKERS = re.compile(r"\b(Tuner|tune\.run|offline_data)\(")
 
+# Ray looks for these once, as it is imported. A fork has already found them missing.
+_SOUGHT_AT_IMPORT = frozenset(
+    {
+        "dm-control",
+        "dm-env",
+        "flax",
+        "opencv-python",
+        "opencv-python-headless",
+        "rich",
+        "smart-open",
+        "tensorflow",
+        "tensorflow-probability",
+        "tqdm",
+    }
+)
+
 
 def _versions(pins: Sequence[str]) -> dict[str, str]:
     lines = "\n".join(pins).replace(" ", "")
@@ -49,6 +65,12 @@ class Task:
     def looks_slow(self) -> bool:
         starts_workers = _STARTS_MANY_WORKERS.search(self.repro.source)
         return bool(starts_workers or self.repro.hangs or self.repro.header.pins)
+
+    @property
+    def must_spawn(self) -> bool:
+        """Whether Ray would not notice a further package in a fork."""
+        further = _versions(self.repro.header.packages).keys() - self.cell.packages.keys()
+        return not _SOUGHT_AT_IMPORT.isdisjoint(further)
 
     def skip_reason(self) -> str | None:
         reason = conditions.unmet(self.repro.header.applies, self.cell.facts)

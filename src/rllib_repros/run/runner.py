@@ -80,7 +80,8 @@ class Runner(Executor):
 
     def _measure(self, task: Task, environment: Environment) -> Result:
         proof = self._prove(environment)
-        seen = self._observe(task, environment, proof.launch)
+        launch = Launch.spawn if task.must_spawn else proof.launch
+        seen = self._observe(task, environment, launch)
         log = [logs.describe(task.call(), seen)]
 
         def run_spawned() -> Result:
@@ -95,7 +96,7 @@ class Runner(Executor):
             first,
             run_spawned,
             count=self.options.reruns if first.measured else 0,
-            forked=proof.launch == Launch.fork and task.repro.header.pins is None,
+            forked=launch == Launch.fork and task.repro.header.pins is None,
         )
         result = decision.result
         if decision.overruled:
@@ -105,7 +106,7 @@ class Runner(Executor):
             )
         if environment.folder and not self.options.rllib:
             try:
-                result_cache.update(task, environment.folder, proof.launch, seen, result)
+                result_cache.update(task, environment.folder, launch, seen, result)
             except OSError as error:
                 self._warn_of_cache(error)
         return self._with_log(result, logs.of_task(task), "".join(log))
