@@ -12,7 +12,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/44780"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.45" }

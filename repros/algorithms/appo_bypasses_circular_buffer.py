@@ -12,10 +12,10 @@
 # algorithms = ["APPO"]
 # sources = ["Found by the law `options_async`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.41" }
+# applies = { ray = ">=2.40" }
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.43" }
+# when = { ray = ">=2.41,<2.43" }
 # raises = "AssertionError"
 # match = "APPO learned from its batch only once"
 #

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/57895",
 #     "https://github.com/ray-project/ray/pull/59958",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [tool.repro.upstream]
 # state = "fixed"

@@ -12,7 +12,7 @@
 # algorithms = ["DQN"]
 # sources = ["Found by the law `two_learners`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -12,7 +12,7 @@
 # algorithms = ["SAC"]
 # upstream = { state = "fixed", fix = "https://github.com/ray-project/ray/pull/53982", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/pull/53982"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.49" }

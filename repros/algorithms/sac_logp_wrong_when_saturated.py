@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/65036",
 #     "https://github.com/ray-project/ray/issues/14878",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.58" }

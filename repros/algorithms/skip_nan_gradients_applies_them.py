@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/47452",
 #     "https://github.com/ray-project/ray/pull/50919",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.44" }

@@ -13,7 +13,7 @@
 # tags = ["across-releases"]
 # sources = ["https://github.com/ray-project/ray/issues/37958"]
 # upstream = { state = "closed", issue = "https://github.com/ray-project/ray/issues/37958", checked = 2026-12-27 }
-# applies = { ray = ">=2.5" }
+# applies = { ray = ">=2.3" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.6" }

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # upstream = { state = "unreported", checked = 2026-12-26 }
 # sources = ["Found while reproducing `from_checkpoint_ignores_filesystem`."]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

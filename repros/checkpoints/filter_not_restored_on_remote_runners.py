@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/54408",
 #     "https://github.com/ray-project/ray/pull/54672",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.49" }

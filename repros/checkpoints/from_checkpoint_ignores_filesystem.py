@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # upstream = { state = "fixed", fix = "https://github.com/ray-project/ray/pull/58324", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/pull/58324"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.52" }

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/22444",
 # ]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

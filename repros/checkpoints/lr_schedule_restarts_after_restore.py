@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/53877",
 #     "https://github.com/ray-project/ray/pull/54148",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.47,<2.50" }

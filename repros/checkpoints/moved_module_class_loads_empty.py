@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/63093",
 #     "https://github.com/ray-project/ray/pull/63614",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41" }

@@ -17,9 +17,10 @@
 #     "https://github.com/ray-project/ray/issues/47426",
 # ]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/36830", checked = 2026-12-27 }
-# applies = { ray = ">=2.5" }
+# applies = { ray = ">=2.4" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.5" }
 # raises = "ModuleNotFoundError"
 # match = "No module named 'ray.rllib.algorithms.ppo.ppo_learner_config'"
 # where = "algorithm.py:_checkpoint_info_to_algorithm_state"

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # upstream = { state = "closed", issue = "https://github.com/ray-project/ray/issues/42968", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/issues/42968"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ArrowInvalid"

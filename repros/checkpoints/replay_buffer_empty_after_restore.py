@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/8151",
 #     "https://github.com/ray-project/ray/pull/17999",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

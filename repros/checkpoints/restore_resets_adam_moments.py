@@ -17,7 +17,7 @@
 #     "https://github.com/ray-project/ray/issues/51560",
 #     "https://github.com/ray-project/ray/pull/61937",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41,<2.56" }

@@ -12,9 +12,10 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `checkpoint_restores`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.40" }
 # raises = "AssertionError"
 # match = "the env runner kept the newer weights after the rollback"
 #
@@ -86,7 +87,7 @@ def fixed() -> None:
     algo, saved = train_and_roll_back()
     weights = algo.get_weights()
     group = algo.env_runner_group
-    # Ray 2.40 has the method under its earlier name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     # A state without a sequence number is always accepted.
     on_each_runner(lambda runner: runner.set_state({"rl_module": weights}))

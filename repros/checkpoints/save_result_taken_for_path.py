@@ -12,7 +12,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/duburcqa/jiminy/issues/773"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # raises = "TypeError"

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `checkpoint_restores`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"
@@ -81,7 +81,7 @@ def fixed() -> None:
     learner_state["weights_seq_no"] = 0
     algo.set_state(state)
     group = algo.env_runner_group
-    # Ray 2.40 has the method under its earlier name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     on_each_runner(lambda runner: runner.set_state({"rl_module": learner_state["rl_module"]}))
     check_weights(algo, state)

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `runners_follow_learner`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"
@@ -69,7 +69,7 @@ def fixed() -> None:
     algo, weights = build(seed=1), build(seed=2).get_weights()
     algo.learner_group.set_weights(weights)
     group = algo.env_runner_group
-    # Ray 2.40 has the method under its earlier name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     on_each_runner(lambda runner: runner.set_state({"rl_module": weights}))
     check_weights(algo, weights)

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `options_remote`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"
@@ -65,7 +65,7 @@ def small_config() -> PPOConfig:
 def check_variable(config: PPOConfig) -> None:
     algo = PPO(config=config)
     group = algo.env_runner_group
-    on_each = getattr(group, "foreach_env_runner", None) or group.foreach_worker  # Ray 2.40
+    on_each = getattr(group, "foreach_env_runner", None) or group.foreach_worker  # Before 2.41
     values = on_each(lambda _: os.environ.get("SIMULATOR_MODE"), local_env_runner=False)
     algo.stop()
     assert values == ["headless"], "the env does not see the variable"

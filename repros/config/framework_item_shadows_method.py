@@ -12,7 +12,7 @@
 # algorithms = ["SAC"]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/53694", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/issues/53694"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # raises = "TypeError"

@@ -13,7 +13,7 @@
 # tags = ["distributed"]
 # sources = ["Found by the law `remote_batches`."]
 # upstream = { state = "fixed", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.44,<2.61" }

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/57989",
 #     "https://github.com/ray-project/ray/pull/63900",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

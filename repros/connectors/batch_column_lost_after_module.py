@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/using-connectors-to-store-retrieve-and-apply-an-action-mask/22867",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

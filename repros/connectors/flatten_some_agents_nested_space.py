@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/59849",
 #     "https://github.com/ray-project/ray/pull/59928",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.36" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.54" }

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `on_policy_batches`.", "https://github.com/ray-project/ray/issues/55452", "https://github.com/ray-project/ray/issues/53053", "https://github.com/ray-project/ray/pull/58931"]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/55452", fix = "https://github.com/ray-project/ray/pull/58931", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.43,<2.53" }

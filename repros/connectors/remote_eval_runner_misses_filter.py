@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `runners_share_filter`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.45" }
@@ -74,7 +74,7 @@ class SlowLoadingRunner(SingleAgentEnvRunner):
 
 def on_evaluation_runners(algo: Algorithm, function: Callable) -> list:
     group = algo.eval_env_runner_group
-    # Ray 2.40 has the method under its earlier name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     return on_each_runner(function, local_env_runner=False)
 

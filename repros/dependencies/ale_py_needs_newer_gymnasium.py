@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/53836"]
-# applies = { ray = ">=2.40", python = "<3.14" }
+# applies = { ray = ">=2.39", python = "<3.14" }
 #
 # [tool.repro.pins]
 # bug = ["ale-py==0.11.1"]

@@ -13,10 +13,26 @@
 # sources = ["https://github.com/ray-project/ray/pull/59580"]
 # tags = ["distributed"]
 # upstream = { state = "closed", issue = "https://github.com/ray-project/ray/pull/59580", checked = 2026-12-27 }
-# applies = { ray = ">=2.44" }
+# applies = { ray = ">=2.40" }
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.54" }
+# when = { ray = "<2.41" }
+# raises = "AssertionError"
+# match = "the learners never updated"
+#
+# [[tool.repro.failure]]
+# when = { ray = ">=2.41,<2.43" }
+# hangs_after = 15
+# where = "learner_group.py:get_weights"
+#
+# [[tool.repro.failure]]
+# when = { ray = "==2.43.*" }
+# raises = "IndexError"
+# match = "list index out of range"
+# where = "impala_learner.py:update_from_episodes"
+#
+# [[tool.repro.failure]]
+# when = { ray = ">=2.44,<2.54" }
 # raises = "IndexError"
 # match = "list index out of range"
 # where = "add_one_ts_to_episodes_and_truncate.py:__call__"
@@ -39,8 +55,8 @@
 """APPO with two learners hangs or never learns when one sample fills the whole train batch.
 
 Symptom: with many envs per runner, one learner gets an empty list of episodes, and the other waits
-for its gradients. The next call that needs the learners, such as for their weights, hangs. Before
-Ray 2.54 the empty list raises an IndexError. From 2.61 all learners skip the update, every time.
+for its gradients. The next call that needs the learners, such as for their weights, hangs. On Ray
+2.43 to 2.53 the empty list raises an IndexError. From 2.61 all learners always skip the update.
 
 Cause: APPO and IMPALA deal whole samples to the learners, and never split one. A sample has
 `num_envs_per_env_runner * rollout_fragment_length` steps. If that reaches the total batch size, the

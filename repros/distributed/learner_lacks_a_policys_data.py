@@ -16,7 +16,7 @@
 # ]
 # tags = ["distributed"]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/63819", checked = 2026-12-27 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.61" }

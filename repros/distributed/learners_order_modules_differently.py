@@ -13,7 +13,7 @@
 # sources = ["https://github.com/ray-project/ray/issues/63819"]
 # tags = ["distributed"]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/63819", checked = 2026-12-27 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "RuntimeError"

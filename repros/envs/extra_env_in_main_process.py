@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/46696", checked = 2026-12-26 }
 # sources = ["https://discuss.ray.io/t/new-api-launches-extra-environments/20176"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.45" }

@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/53248"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"
@@ -63,7 +63,7 @@ def promote(env: gym.Env) -> None:
 
 
 def on_each_runner(group: Any, function: Callable) -> None:
-    """Ray 2.40 has the method under its earlier name."""
+    """Before Ray 2.41 the method has another name."""
     (getattr(group, "foreach_env_runner", None) or group.foreach_worker)(function)
 
 

@@ -15,7 +15,7 @@
 #   "https://github.com/ray-project/ray/pull/44340",
 #   "https://github.com/stefanbschneider/mobile-env/issues/51",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -15,7 +15,7 @@
 #     "Found by the law `options_sampling`.",
 # ]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/53419", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

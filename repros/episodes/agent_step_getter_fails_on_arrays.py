@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `multi_agent_episode`."]
 # upstream = { state = "fixed", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.10" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.55" }

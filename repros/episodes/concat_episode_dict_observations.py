@@ -15,7 +15,7 @@
 #     "Found by the law `single_agent_episode`.",
 # ]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/54659", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.9" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.51" }

@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `multi_agent_chunks`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.11" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.41" }

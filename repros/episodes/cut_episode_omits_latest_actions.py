@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/60319",
 # ]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.10" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.55" }

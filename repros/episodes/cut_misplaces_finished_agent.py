@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `multi_agent_chunks`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.10" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.41" }
@@ -38,8 +38,8 @@
 """After a cut with a long lookback, a multi-agent episode's getters raise an IndexError.
 
 Symptom: an agent left a few steps before the cut, and the lookback reaches back to it.
-`get_observations(0)` of the new chunk then fails with "list index out of range". On Ray 2.40 it
-returns that agent's last observation, as if it were still there.
+`get_observations(0)` of the new chunk then fails with "list index out of range". Before Ray 2.41
+it returns that agent's last observation, as if it were still there.
 
 Cause: the new chunk's map from env steps to that agent's steps ends where the agent left, instead
 of marking the later steps as skipped.

@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `multi_agent_chunks`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.11" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"
@@ -35,7 +35,7 @@ gone.
 
 Cause: `cut()` lengthens the lookback until it holds each waiting agent's last observation. It
 searches from index `-0`, which is the chunk's first step and not its last, and stops at once if the
-agent observed there. Ray 2.40 loses the step for the reason in `cut_drops_long_waiting_agent`.
+agent observed there. Before Ray 2.41 the cause is that of `cut_drops_long_waiting_agent`.
 
 Fix: keep a lookback of at least 1.
 """

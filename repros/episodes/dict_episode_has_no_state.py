@@ -12,12 +12,18 @@
 # algorithms = []
 # sources = ["Found by the law `single_agent_episode`."]
 # upstream = { state = "fixed", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.35" }
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.52" }
+# when = { ray = ">=2.38,<2.52" }
 # raises = "TypeError"
 # match = "list indices must be integers or slices, not str|can be converted to Python scalars"
+# where = "infinite_lookback_buffer.py:get_state"
+#
+# [[tool.repro.failure]]
+# when = { ray = "==2.37.*" }
+# raises = "ValueError"
+# match = "Unknown space type for serialization"
 # where = "infinite_lookback_buffer.py:get_state"
 #
 # [[tool.repro.reaches]]
@@ -31,7 +37,7 @@ a replay buffer that holds one. After `to_numpy()` it fails if the Dict has a di
 array cannot be converted to a scalar.
 
 Cause: `InfiniteLookbackBuffer.get_state()` hands the whole list to the Dict space as if it were one
-observation.
+observation. On Ray 2.37 it fails sooner, as it takes a plain dict of the parts for a space.
 
 Fix: upgrade to Ray 2.52, or pickle the episode.
 """

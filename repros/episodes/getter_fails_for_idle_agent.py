@@ -14,7 +14,7 @@
 #     "https://github.com/ray-project/ray/issues/62903",
 #     "https://github.com/ray-project/ray/pull/62907",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [tool.repro.upstream]
 # state = "fixed"

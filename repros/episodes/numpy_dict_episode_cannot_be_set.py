@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `single_agent_episode`."]
 # upstream = { state = "fixed", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.10" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.61" }
@@ -48,7 +48,7 @@ def observation(t: int) -> dict:
 
 
 def to_numpy(episode: SingleAgentEpisode) -> SingleAgentEpisode:
-    """Call `to_numpy()`, which Ray 2.40 names `finalize()`."""
+    """Call `to_numpy()`, which is `finalize()` before Ray 2.41."""
     return episode.to_numpy() if hasattr(episode, "to_numpy") else episode.finalize()
 
 

@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `multi_agent_episode`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.11" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -20,7 +20,7 @@
 # algorithms = ["DQN"]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/54461", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/issues/54461"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 # packages = ["onnx==1.18.0", "onnxruntime==1.22.0"]
 #
 # [[tool.repro.failure]]
@@ -51,8 +51,8 @@ Symptom: `torch.onnx.export()` works on PPO's module, but on DQN's it fails with
 positional argument: 't'". So does a plain call of the module, which is what the exporter makes.
 
 Cause: `forward()` of an inference-only module runs the exploration pass, and DQN's needs the
-timestep for its epsilon schedule. Supplying `t` would export a policy that takes random actions. In
-Ray 2.40 `forward()` runs the training pass instead, which such a module refuses.
+timestep for its epsilon schedule. Supplying `t` would export a policy that takes random actions.
+Before Ray 2.41 `forward()` runs the training pass instead, which such a module refuses.
 
 Fix: export a small torch module that runs the encoder and the head `af`, and takes the best action.
 Wrapping `forward_inference()` is not enough: with `dueling=True`, the default, it ends in

@@ -11,7 +11,7 @@
 # stack = "any"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/26241"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # hangs_after = 5

@@ -15,7 +15,7 @@
 #   "https://github.com/ray-project/ray/issues/41382",
 #   "https://github.com/ray-project/ray/issues/44475",
 # ]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

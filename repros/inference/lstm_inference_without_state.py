@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/issues/9220",
 #   "https://github.com/ray-project/ray/issues/10448",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "KeyError"

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/49098",
 #     "https://github.com/ray-project/ray/issues/54758",
 # ]
-# applies = { ray = ">=2.5" }
+# applies = { ray = ">=2.4" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.41" }

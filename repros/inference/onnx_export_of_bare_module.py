@@ -19,7 +19,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/45526"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 # packages = ["onnx==1.18.0", "onnxruntime==1.22.0"]
 #
 # [[tool.repro.failure]]

@@ -15,7 +15,7 @@
 #     "Found by the law `metrics_logger`.",
 # ]
 # upstream = { state = "fixed", fix = "https://github.com/ray-project/ray/pull/63064", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.20" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.53,<2.56" }

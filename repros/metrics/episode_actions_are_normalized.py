@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/callback-on-episode-end-does-not-report-correct-actions/21740",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

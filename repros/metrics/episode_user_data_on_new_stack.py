@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/42773"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"

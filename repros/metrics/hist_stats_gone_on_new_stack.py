@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://discuss.ray.io/t/hist-stats-episode-reward-in-new-api-stack/23448"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

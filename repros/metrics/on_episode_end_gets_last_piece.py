@@ -12,7 +12,7 @@
 # origin = "related"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/46843"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -14,7 +14,7 @@
 #     "https://github.com/ray-project/ray/issues/56748",
 #     "https://github.com/ray-project/ray/pull/46321",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -16,7 +16,7 @@
 #     "https://github.com/ray-project/ray/issues/46412",
 # ]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/59037", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.55" }
@@ -85,7 +85,7 @@ def evaluate(runners: int) -> None:
     algo = PPO(config=config)
     algo.evaluate()
     group = algo.eval_env_runner_group
-    # Ray 2.40 has only the older name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     played = sum(on_each_runner(episodes_played))
     assert played == 2, f"two episodes were asked for, and {played} were played"

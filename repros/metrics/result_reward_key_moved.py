@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/pull/47865",
 #   "https://github.com/ray-project/ray/issues/45547",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "KeyError"

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `reported_metrics`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.53" }
@@ -31,8 +31,8 @@ Symptom: an iteration plays 8 episodes with the returns 1 to 8, and their mean i
 
 Cause: a training step calls `sample()` until its batch is full. Each call reports the runner's
 whole window, and the reports are merged as if they came from different runners. So an episode
-counts once for every later call. On Ray 2.40 all reports of a local runner hold its last window, so
-there the newest episodes push the others out, and the mean runs ahead.
+counts once for every later call. Before Ray 2.41 all reports of a local runner hold its last window,
+so there the newest episodes push the others out, and the mean runs ahead.
 
 Fix: upgrade to Ray 2.53, or use `truncate_episodes`, with which one call samples the whole batch.
 Before Ray 2.47, later iterations also meet `return_mean_counts_episodes_twice`.

@@ -12,7 +12,7 @@
 # algorithms = []
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/55248", checked = 2026-12-26 }
 # sources = ["https://github.com/ray-project/ray/issues/55248"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.36" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.50" }

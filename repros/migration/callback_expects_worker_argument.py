@@ -11,7 +11,7 @@
 # origin = "related"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/pull/44040"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "TypeError"

@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/issues/40201",
 #   "https://github.com/ray-project/ray/pull/37526",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/issues/38012",
 #   "https://github.com/ray-project/ray/issues/36424",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/pull/49363",
 #   "https://github.com/ray-project/ray/pull/47779",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41" }
@@ -33,8 +33,8 @@
 # ///
 """ "`lr_schedule` is deprecated and must be None" when building PPO
 
-Symptom: `training()` accepts `lr_schedule`, and `build()` then rejects it. Ray 2.40 builds, and
-trains at the default rate without a word.
+Symptom: `training()` accepts `lr_schedule`, and `build()` then rejects it. Before Ray 2.41 it builds,
+and trains at the default rate without a word.
 
 Cause: the new API stack has no separate `*_schedule` settings. The argument remains for the old
 stack alone.

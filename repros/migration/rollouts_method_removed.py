@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/pull/49418",
 #   "https://github.com/ray-project/ray/pull/44896",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41" }
@@ -34,7 +34,7 @@ Symptom: a script written for an earlier Ray 2 release stops at `config.rollouts
 reads like a warning, but it is a ValueError.
 
 Cause: rollout workers were renamed to env runners, and the old method is now a stub that only
-raises. Ray 2.40 still forwards the call, and refuses only the old arguments.
+raises. Before Ray 2.41 it still forwards the call, and refuses only the old arguments.
 
 Fix: call `env_runners()`. The message leaves out that the arguments changed too:
 `num_rollout_workers` is now `num_env_runners`, and `num_envs_per_worker` is

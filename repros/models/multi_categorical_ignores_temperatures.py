@@ -12,9 +12,10 @@
 # algorithms = []
 # sources = ["Found by the law `distributions`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.4" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.7" }
 # raises = "AssertionError"
 # match = "low temperatures leave the entropy high"
 #
@@ -25,7 +26,7 @@
 
 Symptom: a temperature near 0 should make each part all but greedy, yet the entropy does not change.
 
-Cause: `from_logits()` checks the length of the list and never uses its values.
+Cause: since Ray 2.7, `from_logits()` checks the length of the list and never uses its values.
 
 Fix: divide the logits yourself.
 """

@@ -15,7 +15,7 @@
 #   "https://github.com/ray-project/ray/pull/51371",
 #   "https://github.com/ray-project/ray/issues/2538",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41,<2.45" }

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # tags = ["founding"]
 # sources = ["Ray forum, February 2023: KeyError 'seq_lens' with a custom Torch model"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

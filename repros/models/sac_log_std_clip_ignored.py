@@ -12,7 +12,7 @@
 # algorithms = ["SAC"]
 # sources = ["Found by the law `options_model`.", "https://github.com/ray-project/ray/pull/47827"]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -16,7 +16,7 @@
 #     "https://github.com/ray-project/ray/issues/58697",
 #     "https://github.com/ray-project/ray/pull/58739",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.53" }

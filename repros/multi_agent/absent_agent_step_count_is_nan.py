@@ -16,7 +16,7 @@
 #     "https://github.com/ray-project/ray/pull/64664",
 # ]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/62635", checked = 2026-12-27 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.53" }

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/64803",
 #     "https://github.com/ray-project/ray/pull/64682",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.58" }

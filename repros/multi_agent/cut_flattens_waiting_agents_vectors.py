@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `on_policy_batches`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.41" }

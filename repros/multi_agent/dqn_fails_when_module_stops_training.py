@@ -12,7 +12,7 @@
 # algorithms = ["DQN"]
 # sources = ["Found by the law `modules_train_as_told`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.47" }
@@ -71,7 +71,7 @@ def freeze_and_train(learner_class: type) -> None:
         .env_runners(num_env_runners=0, rollout_fragment_length=64)
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=0)
         .training(replay_buffer_config={"type": "MultiAgentEpisodeReplayBuffer"})
-        # Ray 2.40 cannot clip the gradients of a module that has none.
+        # Before Ray 2.41, clipping fails for a module that has no gradients.
         .training(learner_class=learner_class, grad_clip=None)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})

@@ -12,7 +12,7 @@
 # algorithms = ["DQN"]
 # sources = ["Found by the law `modules_train_as_told`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.44" }
@@ -21,10 +21,16 @@
 # where = "dqn.py:_training_step_new_api_stack"
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.44" }
+# when = { ray = ">=2.40,<2.44" }
 # raises = "ValueError"
 # match = "Batch contains one or more ModuleIDs that are not in this Learner"
 # where = "dqn.py:_training_step_new_api_stack"
+#
+# [[tool.repro.failure]]
+# when = { ray = "<2.40" }
+# raises = "NotImplementedError"
+# match = "^$"
+# where = "batch_individual_items.py:__call__"
 #
 # [[tool.repro.reaches]]
 # algorithms = ["DQN"]
@@ -36,7 +42,7 @@
 
 Symptom: a module that has acted is removed, and its agents are mapped to another one. The next
 `train()` raises a KeyError that names the removed module. Older releases raise "Batch contains one
-or more ModuleIDs that are not in this Learner".
+or more ModuleIDs that are not in this Learner", or before Ray 2.40 a bare NotImplementedError.
 
 Cause: the replay buffer still holds the module's steps, and goes on sampling a batch for it.
 

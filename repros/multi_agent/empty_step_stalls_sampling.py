@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/multi-agent-ppo-rollout-stalls-duplicate-agent-at-same-env-t-assertion-under-connector-v2-ray-2-49-2/23253",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.43" }

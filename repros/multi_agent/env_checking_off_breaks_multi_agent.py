@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `options_sampling`.", "https://github.com/ray-project/ray/pull/50891"]
 # upstream = { state = "fixed", fix = "https://github.com/ray-project/ray/pull/50891", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.43,<2.44" }

@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/do-multi-agent-environments-need-to-specify-an-action-space/21943",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"

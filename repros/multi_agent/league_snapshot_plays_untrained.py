@@ -14,9 +14,10 @@
 # sources = [
 #   "https://discuss.ray.io/t/odd-behavior-when-reconfiguring-the-mapping-function-during-a-league/22953",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.40" }
 # raises = "AssertionError"
 # match = "the snapshot plays with other weights than were copied"
 #
@@ -111,7 +112,7 @@ def fixed() -> None:
     algo = train_and_add_snapshot()
     state = algo.get_module("main").get_state()
     group = algo.env_runner_group
-    # Ray 2.40 has the method under its earlier name.
+    # Before Ray 2.41 the method has another name.
     on_each_runner = getattr(group, "foreach_env_runner", None) or group.foreach_worker
     on_each_runner(lambda runner: runner.module["snapshot"].set_state(state))
     check_snapshot(algo)

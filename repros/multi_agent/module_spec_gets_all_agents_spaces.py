@@ -11,7 +11,7 @@
 # origin = "related"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/6875"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "!=2.41.*,!=2.42.*,!=2.43.*,!=2.44.*" }

@@ -12,17 +12,25 @@
 # origin = "related"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/stefanbschneider/mobile-env/pull/68"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.43" }
 # raises = "TypeError"
 # match = "'(Box|Discrete|MultiDiscrete|MultiBinary)' object is not iterable"
 # where = "sync_vector_multi_agent_env.py:__init__"
+#
+# [[tool.repro.failure]]
+# when = { ray = "<2.43" }
+# raises = "AttributeError"
+# match = "'(Box|Discrete|MultiDiscrete|MultiBinary)' object has no attribute 'spaces'"
+# where = "agent_to_module_mapping.py:_map_space_if_necessary"
 # ///
 """My multi-agent env with one space for all agents fails: 'Box' object is not iterable
 
 Symptom: a `MultiAgentEnv` that trained on the old API stack fails while the algorithm is built. The
-error names the class of its observation or action space.
+error names the class of its observation or action space. Before Ray 2.43 it says that the space has
+no attribute `spaces`.
 
 Cause: the old stack took one `observation_space` and one `action_space` for all agents, and learned
 their ids from the observations. The new stack looks up each agent's spaces by its id, before the

@@ -14,7 +14,7 @@
 #     "https://github.com/ray-project/ray/issues/63616",
 #     "https://github.com/ray-project/ray/pull/64785",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.57" }

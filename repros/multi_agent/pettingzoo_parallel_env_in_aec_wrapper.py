@@ -18,7 +18,7 @@
 # origin = "related"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/Farama-Foundation/PettingZoo/issues/888"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 # packages = ["pettingzoo==1.24.3"]
 #
 # [[tool.repro.failure]]

@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/implementing-forward-method-in-ppo-custom-multi-agent-shared-policy/21827",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"

@@ -15,7 +15,7 @@
 #     "Found by the law `replayed_batches`.",
 # ]
 # upstream = { state = "fixed", fix = "https://github.com/ray-project/ray/pull/59895", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.54" }

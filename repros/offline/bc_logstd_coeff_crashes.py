@@ -12,7 +12,7 @@
 # algorithms = ["BC"]
 # sources = ["Found by the law `imitation_loss`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"

@@ -11,7 +11,7 @@
 # origin = "report"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/54409"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/54409", checked = 2026-12-27 }
 #
 # [[tool.repro.failure]]

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # sources = ["Found by the law `actions`.", "https://github.com/ray-project/ray/issues/53994"]
 # upstream = { state = "open", issue = "https://github.com/ray-project/ray/issues/53994", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # tags = ["founding"]
 # sources = ["Ray forum: 'Value is not broadcastable' with Dict actions and a custom recurrent model"]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

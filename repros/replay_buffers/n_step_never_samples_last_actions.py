@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `replay_transitions`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.22" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"
@@ -41,7 +41,7 @@ Q-values are never fitted. In many tasks these are the ones that win or lose. By
 
 Cause: the prioritized buffer draws again whenever fewer than n steps follow, instead of returning
 the shorter transition that ends the episode. Both multi-agent buffers do the same, and so did the
-uniform one in Ray 2.40.
+uniform one before Ray 2.41.
 
 Fix: give `n_step` a range that starts at 1, so that every step has a length that fits. The upper
 end is left out; see `n_step_range_omits_upper_end`.

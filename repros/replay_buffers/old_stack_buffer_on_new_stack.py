@@ -14,7 +14,7 @@
 #     "https://discuss.ray.io/t/dqn-multiagentreplaybuffer-not-working/23454",
 #     "https://discuss.ray.io/t/multi-agent-replay-buffer-in-dqn-fails-to-run/22854",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # raises = "AttributeError"

@@ -12,7 +12,7 @@
 # algorithms = ["DQN"]
 # sources = ["Found by the law `replayed_batches`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.38" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.41" }

@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `replay_transitions`."]
 # upstream = { state = "unreported", checked = 2026-12-26 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.37" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41" }

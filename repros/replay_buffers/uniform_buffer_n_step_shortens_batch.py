@@ -12,7 +12,7 @@
 # algorithms = []
 # sources = ["Found by the law `replay_transitions`."]
 # upstream = { state = "fixed", checked = 2026-12-29 }
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.37" }
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.41,<2.42" }

@@ -13,7 +13,7 @@
 # sources = [
 #   "https://discuss.ray.io/t/how-to-use-ppo-with-dict-observation-space-pixels-features-in-ray-2-48-0/23036",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "!=2.41.*,!=2.42.*,!=2.43.*,!=2.44.*" }

@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/pull/58537",
 # ]
 # upstream = { state = "fixed", issue = "https://github.com/ray-project/ray/issues/57533", fix = "https://github.com/ray-project/ray/pull/58537", checked = 2026-12-27 }
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.53" }

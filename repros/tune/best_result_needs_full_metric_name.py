@@ -11,7 +11,7 @@
 # stack = "any"
 # algorithms = ["PPO"]
 # sources = ["https://github.com/ray-project/ray/issues/29013"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
 # raises = "RuntimeError"

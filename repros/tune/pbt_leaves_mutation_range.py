@@ -16,7 +16,7 @@
 #     "https://github.com/ray-project/ray/issues/11936",
 #     "https://discuss.ray.io/t/tune-pbt-population-based-training-questions-errors/1466",
 # ]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 # timeout = 180
 #
 # [[tool.repro.failure]]

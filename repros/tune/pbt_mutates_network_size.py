@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # tags = ["schedulers"]
 # sources = ["https://github.com/ray-project/ray/issues/5788"]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 # timeout = 180
 #
 # [[tool.repro.failure]]

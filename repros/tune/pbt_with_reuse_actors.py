@@ -15,7 +15,7 @@
 #     "https://github.com/ray-project/ray/issues/5425",
 #     "https://github.com/ray-project/ray/issues/38136",
 # ]
-# applies = { ray = ">=2.43" }
+# applies = { ray = ">=2.41" }
 # timeout = 180
 #
 # [[tool.repro.failure]]

@@ -12,7 +12,7 @@
 # algorithms = ["PPO"]
 # tags = ["schedulers"]
 # sources = ["https://github.com/ray-project/ray/issues/22343"]
-# applies = { ray = ">=2.7" }
+# applies = { ray = ">=2.5" }
 #
 # [[tool.repro.failure]]
 # raises = "TuneError"

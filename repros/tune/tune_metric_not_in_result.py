@@ -14,7 +14,7 @@
 #   "https://github.com/ray-project/ray/issues/21100",
 #   "https://github.com/ray-project/ray/issues/45547",
 # ]
-# applies = { ray = ">=2.40" }
+# applies = { ray = ">=2.39" }
 #
 # [[tool.repro.failure]]
 # raises = "ValueError"

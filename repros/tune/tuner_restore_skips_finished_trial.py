@@ -17,7 +17,7 @@
 #     "https://github.com/ray-project/ray/issues/10486",
 #     "https://github.com/ray-project/ray/issues/4755",
 # ]
-# applies = { ray = ">=2.7" }
+# applies = { ray = ">=2.5" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

@@ -30,7 +30,7 @@ DEFAULTS: dict[str, list[Default]] = {
     "batch_mode": [Default("complete_episodes", ("R2D2",)), Default("truncate_episodes")],
     "beta": [Default(1.0, ("MARWIL",))],
     "dueling": [Default(True, ("DQN",))],
-    "epsilon": [Default(((0, 1.0), (10000, 0.05)), ("DQN",), ">=2.40")],
+    "epsilon": [Default(((0, 1.0), (10000, 0.05)), ("DQN",), ">=2.38")],
     "evaluation_duration_unit": [Default("episodes")],
     "evaluation_force_reset_envs_before_iteration": [Default(True)],
     "evaluation_num_env_runners": [Default(0)],
@@ -65,7 +65,7 @@ DEFAULTS: dict[str, list[Default]] = {
     "twin_q": [Default(True, ("IQL", "SAC"))],
     "use_critic": [Default(True, ("PPO",))],
     "use_kl_loss": [Default(True, ("PPO",)), Default(False, ("APPO",))],
-    "vf_share_layers": [Default(False, ("APPO", "PPO"), ">=2.40"), Default(True, ("IMPALA",))],
+    "vf_share_layers": [Default(False, ("APPO", "PPO"), ">=2.38"), Default(True, ("IMPALA",))],
 }
 
 
