@@ -22,6 +22,8 @@ THEIRS = [
     "uv/CACHEDIR.TAG",
     "uv/archive-v0/theirs/file",
 ]
+# uv leaves its lock in an emptied cache, and newer versions also the tag that backup tools read.
+KEPT_BY_UV = {"rllib-repros-uv/.lock", "rllib-repros-uv/CACHEDIR.TAG"}
 
 
 def files_in(folder):
@@ -57,7 +59,7 @@ def test_all_of_ours_goes_and_all_of_theirs_stays(cache, index):
     use_every_part(index)
     assert samples.cli("clean").returncode == 0
     left = {name for name in files_in(cache) if not name.startswith("locks/")}
-    assert left - {"rllib-repros-uv/.lock"} == set(THEIRS)
+    assert left - KEPT_BY_UV == set(THEIRS)
 
 
 def test_a_cache_of_the_first_release_keeps_its_downloads_folder(cache, index):
