@@ -8,11 +8,10 @@ import sys
 import pytest
 
 from fixtures.cells import TORCH_INDEX, locked
-from rllib_repros import paths, storage
+from rllib_repros import storage
 from rllib_repros.corpus import catalog
 from rllib_repros.envs import build
 from rllib_repros.laws import checker
-from rllib_repros.results.reports import CellSummary, Report
 from tests.laws import projects
 from tests.samples import cli
 
@@ -47,13 +46,6 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 
 def check(case, checks):
     checks.equal("the default gamma", AlgorithmConfig().gamma, 0.99)
-"""
-
-OLD_RAY = """
-import ray
-
-def check(case, checks):
-    checks.holds("Ray is before 2.56", ray.__version__ < "2.56", ray.__version__)
 """
 
 
@@ -153,23 +145,3 @@ def test_an_rllib_from_another_ray_is_named_as_a_mismatch(root):
     report = json.loads(done.stdout)
     assert (done.returncode, report["cells"]["ray2.61.0"]["rllib"]) == (3, str(root / "ray/rllib"))
     assert "does not match the installed Ray 2.61.0" in report["cases"][0]["detail"]
-
-
-def test_the_watch_names_the_package_behind_a_violation_and_bisect_its_release(root):
-    for name in ("ray2.55.1", "ray2.56.0"):
-        build.prepare(locked(name), TORCH_INDEX).release()
-    projects.write_law(root, "sample", OLD_RAY)
-    baseline = Report(cells={"before": CellSummary.of(locked("ray2.55.1"))}, results=())
-    storage.write(root / "baseline.json", storage.as_json(baseline))
-    # On the day of the newest cell's lock, the watch needs no further Torch.
-    day = (paths.bundled() / "locks/ray2.61.0.txt").read_text().split("up to ")[1][:10]
-    watch = ["watch", "--law", "sample", "--as-of", day, "--baseline", "baseline.json"]
-    done = cli(*watch, "--json", "-", "--markdown", "watch.md", cwd=root)
-    assert done.returncode == 1, done.stderr
-    (change,) = json.loads(done.stdout)["changes"]
-    assert (change["kind"], change["case"]) == ("law violated", "sample:")
-    assert change["responsible"] == "ray"
-    assert "rllib-repros laws sample: --python" in (root / "watch.md").read_text()
-    done = cli("bisect", "sample:", "--from", "2.55.1", "--to", "2.56.0", "--json", "-", cwd=root)
-    ranges = [(each["first"], each["outcome"]) for each in json.loads(done.stdout)["ranges"]]
-    assert ranges == [("2.55.1", "held"), ("2.56.0", "violated")]

@@ -9,16 +9,23 @@ from pathlib import Path
 import pytest
 
 from fixtures.cells import TORCH_INDEX, locked
-from rllib_repros import paths, storage
+from rllib_repros import storage
 from rllib_repros.corpus import catalog
 from rllib_repros.envs import build
 from rllib_repros.results.reports import CellSummary, Report
+from tests.laws import projects
 from tests.samples import cli
 
 pytestmark = pytest.mark.ray
 
 SLUG = "restore_resets_adam_moments"
 SPAN = ["--from", "2.55.1", "--to", "2.56.0"]
+OLD_RAY = """
+import ray
+
+def check(case, checks):
+    checks.holds("the release", ray.__version__ < "2.56", ray.__version__)
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,11 +37,9 @@ def built():
 
 @pytest.fixture(scope="module")
 def unaware(tmp_path_factory):
-    """A project whose one repro does not know that upstream has fixed it."""
-    root = tmp_path_factory.mktemp("project")
-    shutil.copy(paths.bundled() / "matrix.toml", root)
-    shutil.copytree(paths.bundled() / "locks", root / "locks")
-    (root / "repros/topic").mkdir(parents=True)
+    """A project whose repro does not know that Ray 2.56 fixed it, and whose law 2.56 breaks."""
+    root = projects.make(tmp_path_factory.mktemp("project"))
+    projects.write_law(root, "sample", OLD_RAY)
     source = catalog.select([SLUG])[0].source
     (root / f"repros/topic/{SLUG}.py").write_text(re.sub(r"# when = .*\n", "", source))
     return root
@@ -57,6 +62,13 @@ def test_sweep_finds_the_header_wrong_and_bisect_the_edge(unaware):
     assert ranges(cli("bisect", SLUG, *SPAN, "--json", "-", cwd=unaware)) == [
         ("2.55.1", "2.55.1", "reproduced"),
         ("2.56.0", "2.56.0", "passed"),
+    ]
+
+
+def test_bisect_a_law(unaware):
+    assert ranges(cli("bisect", "sample:", *SPAN, "--json", "-", cwd=unaware)) == [
+        ("2.55.1", "2.55.1", "held"),
+        ("2.56.0", "2.56.0", "violated"),
     ]
 
 
@@ -83,7 +95,7 @@ def test_bisect_another_package(tmp_path):
     ]
 
 
-def test_the_watch_sees_the_fix_names_ray_and_words_an_edit_that_accepts_it(unaware, tmp_path):
+def test_the_watch_blames_ray_for_both_changes_and_words_an_edit_for_the_fix(unaware, tmp_path):
     root = shutil.copytree(unaware, tmp_path / "project", ignore=shutil.ignore_patterns("measur*"))
     baseline = Report(cells={"before": CellSummary.of(locked("ray2.55.1"))}, results=())
     (root / "baseline.json").write_bytes(storage.as_json(baseline))
@@ -92,14 +104,17 @@ def test_the_watch_sees_the_fix_names_ray_and_words_an_edit_that_accepts_it(unaw
     watch = ["watch", "--as-of", day, "--baseline", "baseline.json", "--json", "-"]
     done = cli(*watch, "--markdown", "watch.md", cwd=root)
     assert done.returncode == 1, done.stderr
-    (change,) = json.loads(done.stdout)["changes"]
-    assert (change["kind"], change["repro"], change["responsible"]) == (
-        "fixed upstream",
-        SLUG,
-        "ray",
-    )
-    assert "ray 2.55.1 -> 2.61.0" in (root / "watch.md").read_text()
-    subprocess.run(["git", "apply"], input=change["header_edit"], text=True, cwd=root, check=True)
+    fix, violation = json.loads(done.stdout)["changes"]
+    assert (fix["kind"], fix["repro"]) == ("fixed upstream", SLUG)
+    assert (violation["kind"], violation["case"]) == ("law violated", "sample:")
+    assert fix["responsible"] == violation["responsible"] == "ray"
+    markdown = (root / "watch.md").read_text()
+    assert "ray 2.55.1 -> 2.61.0" in markdown
+    assert "rllib-repros laws sample: --python" in markdown
+    subprocess.run(["git", "apply"], input=fix["header_edit"], text=True, cwd=root, check=True)
     assert cli("check", "--strict", cwd=root).returncode == 0
-    done = cli(*watch, cwd=root)
-    assert (done.returncode, json.loads(done.stdout)["changes"]) == (0, [])
+    projects.write_law(root, "corrected", OLD_RAY.replace(" < ", " >= "))
+    done = cli(*watch, SLUG, "--law", "corrected", "--explore", "0", cwd=root)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["changes"]) == (0, [])
+    assert [case["case"] for case in report["cases"]] == ["corrected:"]
