@@ -104,6 +104,13 @@ def test_leftovers_reach_no_other_variant(call, cell, case):
         assert result.outcome == "passed", result.traceback
 
 
+def test_workers_that_died_as_they_started_hold_up_no_other_variant(call, limited):
+    limited(timeout=30)
+    result = call(FILE, "fixed", case="lose_starting_workers")
+    assert result.outcome == "passed", result.traceback
+    assert call(FILE, "bug", case="in_task").outcome == "reproduced"
+
+
 def test_a_dirty_head_is_no_part_of_the_next_error(call):
     call(FILE, "fixed", case="leave_detached_actor")
     result = call(FILE, "bug", case="wrong_error")

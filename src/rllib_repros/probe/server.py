@@ -143,16 +143,19 @@ class Server:
         instruments.offer(request)
         output = Output()
         self.started_workers = False
+        # Only a warm lane knows how to make a used head as good as new.
+        keeps_head = self.is_warm
         child = self.launch(request, output)
         try:
             self.await_start(child, request, output)
             ending = self.watch(child, request, output)
+            # What the variant waited for may be stuck in the head.
+            keeps_head = self.is_warm and ending["end"] != "timeout"
         finally:
             # The driver goes first, or Ray would restart the actors that it owns.
             if child not in self.hub.exits:
                 processes.kill_all(lambda: processes.find(child))
-            # Only a warm lane knows how to make a used head as good as new.
-            if not self.is_warm:
+            if not keeps_head:
                 self.cluster.stop()
             self.cluster.clean()
             text = output.close()

@@ -30,6 +30,9 @@ _PROTECTIVE = {
     "RAY_AUTH_MODE": "token",
 }
 _REPEATABLE = {"TZ": "UTC", "PYTHONHASHSEED": "0"}
+# A worker that dies as it starts keeps its place among the starting ones for minutes. By default
+# there is one place for each core, so that later variants could get no worker.
+_SHARED_HEAD = {"RAY_worker_maximum_startup_concurrency": "256"}
 # Spares a Ray that lives for seconds what only a long run needs.
 FOR_A_SHORT_LIFE = {
     # Ray would kill workers for the memory use of the whole machine.
@@ -104,7 +107,7 @@ def protective_variables(interpreter: Interpreter, scratch: Path) -> dict[str, s
 
 def variables(interpreter: Interpreter, scratch: Path) -> dict[str, str]:
     """Return the whole environment of a variant in a lane."""
-    env = protective_variables(interpreter, scratch) | _REPEATABLE | FOR_A_SHORT_LIFE
+    env = protective_variables(interpreter, scratch) | _REPEATABLE | _SHARED_HEAD | FOR_A_SHORT_LIFE
     env["PYTHONPATH"] = str(scratch / "site")
     if interpreter.rllib:
         env |= {"REPRO_RLLIB": str(interpreter.rllib), "PYTHONDONTWRITEBYTECODE": "1"}
