@@ -68,12 +68,9 @@ def load() -> Coverage | None:
 def _folders(rllib: Path, traces: Traces) -> dict[str, Share]:
     run: Counter[str] = Counter()
     total: Counter[str] = Counter()
-    for path in sorted(rllib.rglob("*.py")):
-        file = path.relative_to(rllib).as_posix()
-        if not new_stack.has_file(file):
-            continue
+    for file in new_stack.files_in(rllib):
         lines, folder = traces.of_file(file), new_stack.folder_of(file)
-        for _, function in new_stack.functions_in(ast.parse(path.read_bytes())):
+        for _, function in new_stack.functions_in(ast.parse((rllib / file).read_bytes())):
             for statement in new_stack.statements_in(function):
                 total[folder] += 1
                 run[folder] += functions.has_run(statement, lines)

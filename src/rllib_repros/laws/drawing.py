@@ -56,12 +56,11 @@ class Drawn:
 def draw(rllib: Path, count: int, seed: int) -> list[Drawn]:
     """Each statement that can slip is as likely as any other, and then each kind of its slips."""
     statements = []
-    for path in sorted(rllib.rglob("*.py")):
-        if new_stack.has_file(file := path.relative_to(rllib).as_posix()):
-            source = SourceFile(file, path.read_text(encoding="utf-8"))
-            for name, function in new_stack.functions_in(source.tree):
-                for statement in new_stack.statements_in(function):
-                    statements.append((source, name, function, statement))
+    for file in new_stack.files_in(rllib):
+        source = SourceFile(file, (rllib / file).read_text(encoding="utf-8"))
+        for name, function in new_stack.functions_in(source.tree):
+            for statement in new_stack.statements_in(function):
+                statements.append((source, name, function, statement))
     chance = random.Random(seed)
     chance.shuffle(statements)
     found: list[Drawn] = []

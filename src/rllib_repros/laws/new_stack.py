@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from rllib_repros.edits import functions
 from rllib_repros.edits.functions import FunctionNode
@@ -33,6 +34,11 @@ _TENSORFLOW = re.compile(r"^(?:tf1? and |[\w.]*framework\w* (?:==|in) .{0,2}tf)|
 
 def has_file(file: str) -> bool:
     return bool(_FILES.fullmatch(file)) and not _OTHER_FILES.search(file)
+
+
+def files_in(rllib: Path) -> list[str]:
+    files = (path.relative_to(rllib).as_posix() for path in sorted(rllib.rglob("*.py")))
+    return list(filter(has_file, files))
 
 
 def folder_of(file: str) -> str:
