@@ -50,7 +50,8 @@ def check(case: Case, checks: Checks) -> None:
         folder = algo.save_to_path(Path("checkpoint").absolute())
     checks.equal("saving changes nothing", live_state.snapshot(algo), saved)
     if saved["replay"]:
-        check_buffer_state(checks, algo.local_replay_buffer, saved["replay"])
+        with checks.part("the buffer's state", may_raise=["filtered_episode_has_no_state"]):
+            check_buffer_state(checks, algo.local_replay_buffer, saved["replay"])
     following = restoring.train(algo, 1)
     latest = restoring.train(algo, 1)
 

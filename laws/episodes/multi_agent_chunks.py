@@ -192,14 +192,16 @@ def check_and_restore_outputs(episode: Any, successor: Any, game: Game, checks: 
 
 def check_concat(game: Game, chunks: list, rng: random.Random, checks: Checks) -> None:
     joined, cuts = chunks[0], [chunk.env_t_started for chunk in chunks[1:]]
-    lookbacks = {}
-    for chunk in chunks[1:]:
+    entries = dict.fromkeys(joined.agent_ids, (cuts, 0))
+    for number, chunk in enumerate(chunks[1:], 1):
         for agent in chunk.agent_ids - joined.agent_ids:
-            lookbacks[agent] = chunk.env_t_to_agent_t[agent].lookback
+            enters_at_cut = game.turns[agent][0] == chunk.env_t_started
+            shift = chunk.env_t_started if enters_at_cut else chunk.env_t_to_agent_t[agent].lookback
+            entries[agent] = cuts[number:], shift
         joined.concat_episode(chunk)
     check_content("joined chunks", joined, game, 0, game.length, checks)
     for agent, turns in game.turns.items():
         steps = plain(joined.env_t_to_agent_t[agent].get())
-        if not defect_checks.joined_steps(checks, steps, turns, cuts, lookbacks.get(agent, 0)):
+        if not defect_checks.joined_steps(checks, steps, turns, *entries[agent]):
             return
     check_getters("joined chunks", joined, game, rng, checks)

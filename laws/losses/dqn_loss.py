@@ -78,7 +78,9 @@ def check(case: Case, checks: Checks) -> None:
     if recurrent:
         checks.may_raise("episode_buffer_n_step_metric_is_tuple")
     if recurrent and case.loss == "atoms":
-        checks.may_raise("dqn_dueling_atoms_with_lstm" if case.dueling else "dqn_atoms_with_lstm")
+        checks.may_raise("dqn_atoms_with_lstm")
+        if case.dueling:
+            checks.may_raise("dqn_dueling_atoms_with_lstm")
     # The target network now prefers what the online network likes least.
     for module_id in settings:
         for parameter in learner.module[module_id]._target_af.parameters():

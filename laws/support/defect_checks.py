@@ -38,19 +38,20 @@ def added_weights(checks: Checks, got: dict, learned: dict, drawn: dict) -> None
     checks.equal("a runner's weights after add_module", got, learned, tolerance=0, known=known)
 
 
-def joined_steps(checks: Checks, got: list, turns: list, cuts: list, lookback: int) -> bool:
-    """Check an agent's map of env steps to its own steps, after chunks were joined at `cuts`.
+def joined_steps(checks: Checks, got: list, turns: list, cuts: list, shift: int) -> bool:
+    """Check an agent's map of env steps to its own steps, after chunks were joined.
 
-    `lookback` is that of the map in the chunk in which the agent first appeared.
+    `cuts` follow the chunk in which the agent first appeared. `shift` is the env step at which
+    its map began there.
     """
     want = [turns.index(t) if t in turns else SKIPPED for t in range(turns[-1] + 1)]
     # From the first cut that an agent lives through, one defect counts env steps for its own.
-    cut = next((cut for cut in cuts if cut >= turns[0]), turns[-1])
+    cut = cuts[0] if cuts else turns[-1]
     misnumbered = [t if t > cut and t in turns else step for t, step in enumerate(want)]
     known = {"late_agent_breaks_replay_after_cut": got[: len(want)] == misnumbered}
-    if turns[0] > cuts[0] and lookback:
-        # The other takes a late agent's first env steps for the lookback of its chunk.
-        shifted = (want[lookback:], misnumbered[lookback:])
-        known["concat_episode_misplaces_late_agent"] = got[: len(want) - lookback] in shifted
+    if shift:
+        # The other takes a late agent's map over as it is.
+        shifted = (want[shift:], misnumbered[shift:])
+        known["concat_episode_misplaces_late_agent"] = got[: len(want) - shift] in shifted
     what = "joined chunks map env steps to agent steps"
     return checks.holds(what, got[: len(want)] == want, f"{got}, not {want}", known=known)

@@ -79,7 +79,8 @@ def test_only_the_runners_own_draw_is_excused(got, want):
 )
 def test_only_two_misalignments_of_joined_chunks_are_excused(turns, got, want):
     steps = [int(step) if step.isdigit() else step for step in got]
-    assert breaches(defect_checks.joined_steps, steps, turns, [2, 4], 2) == want
+    cuts, shift = ([4], 2) if turns[0] else ([2, 4], 0)
+    assert breaches(defect_checks.joined_steps, steps, turns, cuts, shift) == want
 
 
 @pytest.mark.parametrize(("release", "wrong"), [((2, 43), 3), ((2, 47), 13), ((2, 40), 6)])
