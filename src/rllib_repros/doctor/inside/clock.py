@@ -44,17 +44,32 @@ def restart() -> None:
     _stages[-1] = _stages[-1]._replace(start=time.monotonic())
 
 
+def _frames_of(stage: _Stage) -> list[tuple[FrameType, int]]:
+    stack = traceback.walk_stack(sys._current_frames()[stage.thread])
+    return [(frame, line) for frame, line in stack if frame not in stage.outer][::-1]
+
+
+def _follow(stage: _Stage, limit: float) -> None:
+    """Watch the second half of a stage's time, or until the stage changes."""
+    stuck = _frames_of(stage)
+    while time.monotonic() - stage.start <= limit:
+        time.sleep(_TICK_SECONDS)
+        if stage is not _stages[-1]:
+            return
+        lines = dict(_frames_of(stage))
+        stuck = [(frame, lines[frame]) for frame, _ in stuck if frame in lines]
+        del lines
+    stage.on_overrun(Overrun(_frames_of(stage), stuck, limit))
+
+
 def _watch(limit: float) -> None:
-    since: dict[FrameType, float] = {}
+    # A frame that is held keeps its locals alive after it has returned, and a program may notice
+    # that. So none is looked at before a stage is late.
     while True:
         time.sleep(_TICK_SECONDS)
-        stage, now = _stages[-1], time.monotonic()
-        stack = traceback.walk_stack(sys._current_frames()[stage.thread])
-        frames = [(frame, line) for frame, line in stack if frame not in stage.outer][::-1]
-        since = {frame: since.get(frame, now) for frame, _ in frames}
-        if now - stage.start > limit:
-            stuck = [(frame, line) for frame, line in frames if now - since[frame] > limit / 2]
-            stage.on_overrun(Overrun(frames, stuck, limit))
+        stage = _stages[-1]
+        if time.monotonic() - stage.start > limit / 2:
+            _follow(stage, limit)
 
 
 def start(limit: float) -> None:

@@ -20,6 +20,7 @@ from rllib_repros.doctor.inside.wording import kind_of
 from rllib_repros.probe import chains
 
 _MAX_MESSAGE = 400
+_NEEDS_AN_ACTOR = "only available in an actor"
 _RLLIBS_FOOTER = "To suppress all validation errors"
 
 
@@ -84,6 +85,9 @@ def culprit_argument(error: BaseException) -> str:
 
 def report_error(setup: Setup, check: str, doing: str, error: BaseException) -> NoReturn:
     text, what = text_of(error), summary(error)
+    if _NEEDS_AN_ACTOR in what and setup.get("num_env_runners"):
+        report.not_checked(f"{doing} works only in a remote runner, and is tried in this process.")
+        report.end()
     if cause := report.suspect_for(text):
         report.fatal(cause._replace(message=f"{cause.message} As it is, it ends in {what}."))
     message = f"{doing} raises {what}."

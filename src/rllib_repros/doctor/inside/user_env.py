@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rllib_repros.doctor.inside import places, spaces
@@ -110,6 +110,8 @@ class UserEnv:
     def _space(self, kind: str, agent: Any) -> Any:
         if not self.is_multi_agent:
             return getattr(self.env, f"{kind}_space", None)
+        if not self._declared_agents() and agent in self._agents_of_spaces():
+            return getattr(self.core, f"{kind}_space")[agent]
         if hasattr(self.core, f"get_{kind}_space"):
             return getattr(self.core, f"get_{kind}_space")(agent)
         space = getattr(self.core, f"{kind}_space", None)
@@ -123,10 +125,20 @@ class UserEnv:
         space = self._space("action", agent)
         return self.setup.get("action_space") if space is None else space
 
-    def possible_agents(self) -> list[Any]:
-        if not self.is_multi_agent:
-            return [None]
+    def _declared_agents(self) -> list[Any]:
         for name in ("possible_agents", "agents", "_agent_ids"):
             if found := getattr(self.core, name, None):
                 return list(found)
         return []
+
+    def _agents_of_spaces(self) -> list[Any]:
+        """RLlib also trains an env that names its agents only as the keys of both its spaces."""
+        observed: Any = getattr(self.core, "observation_space", None)
+        acted: Any = getattr(self.core, "action_space", None)
+        is_keyed = isinstance(observed, Mapping) and isinstance(acted, Mapping)
+        return list(observed) if is_keyed and set(observed) == set(acted) else []
+
+    def possible_agents(self) -> list[Any]:
+        if not self.is_multi_agent:
+            return [None]
+        return self._declared_agents() or self._agents_of_spaces()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rllib_repros.doctor.inside import (
+    places,
     report,
     spaces,
 )
@@ -188,9 +189,8 @@ def check(env: UserEnv) -> None:
             "The env declares no agents. Set `self.possible_agents` and `self.agents` in "
             "`__init__()`."
         )
-        report.fatal(
-            Finding("env", env.method_place("__init__"), message, "agent_ids_not_declared")
-        )
+        place = places.of_method(type(env.core), "__init__") or env.method_place("__init__")
+        report.fatal(Finding("env", place, message, "agent_ids_not_declared"))
     for agent in agents:
         for kind in ("observation", "action"):
             by_agent = getattr(env.core, f"{kind}_spaces", None) if env.is_multi_agent else None
