@@ -61,14 +61,21 @@ class WatchedLearner(APPOTorchLearner):
         return super().compute_losses(fwd_out=fwd_out, batch=batch)
 
 
+def set_learner(config: APPOConfig, learner_class: type) -> APPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def small_config() -> APPOConfig:
     return (
-        APPOConfig()
+        set_learner(APPOConfig(), WatchedLearner)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=WatchedLearner, train_batch_size_per_learner=8)
+        .training(train_batch_size_per_learner=8)
         .training(circular_buffer_num_batches=4, circular_buffer_iterations_per_batch=3)
         .reporting(min_time_s_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})

@@ -70,14 +70,21 @@ class CountingLearner(ReportingLearner):
         super().after_gradient_based_update(timesteps=timesteps)
 
 
+def set_learner(config: APPOConfig, learner_class: type) -> APPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        APPOConfig()
+        set_learner(APPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=learner_class, train_batch_size_per_learner=8)
+        .training(train_batch_size_per_learner=8)
         .training(circular_buffer_num_batches=2, circular_buffer_iterations_per_batch=1)
         .training(target_network_update_freq=1)
         .reporting(min_time_s_per_iteration=0)

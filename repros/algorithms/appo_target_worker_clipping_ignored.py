@@ -106,14 +106,21 @@ class ClippingLearner(ReportingLearner):
         return losses[mask].mean()
 
 
+def set_learner(config: APPOConfig, learner_class: type) -> APPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def first_loss(learner_class: type, target_worker_clipping: float) -> float:
     algo = (
-        APPOConfig()
+        set_learner(APPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=learner_class, target_worker_clipping=target_worker_clipping)
+        .training(target_worker_clipping=target_worker_clipping)
         .training(train_batch_size_per_learner=8, circular_buffer_iterations_per_batch=1)
         .training(vf_loss_coeff=0.0, entropy_coeff=0.0)
         .reporting(min_time_s_per_iteration=0)

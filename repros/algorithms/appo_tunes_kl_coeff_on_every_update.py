@@ -75,14 +75,21 @@ class TunesWithTarget(ReportingLearner):
             super()._update_module_kl_coeff(module_id, config)
 
 
+def set_learner(config: APPOConfig, learner_class: type) -> APPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def coefficients(learner_class: type, target_network_update_freq: int) -> list[float]:
     algo = (
-        APPOConfig()
+        set_learner(APPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=learner_class, train_batch_size_per_learner=8)
+        .training(train_batch_size_per_learner=8)
         .training(circular_buffer_iterations_per_batch=1, use_kl_loss=True, kl_coeff=1.0)
         .training(target_network_update_freq=target_network_update_freq)
         .reporting(min_time_s_per_iteration=0)

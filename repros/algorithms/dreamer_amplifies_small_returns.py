@@ -75,9 +75,16 @@ def bug() -> None:
     scale_small_returns(small_config())
 
 
+def set_learner(config: DreamerV3Config, learner_class: type) -> DreamerV3Config:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[dreamer_amplifies_small_returns]
-    scale_small_returns(small_config().training(learner_class=ScalesOnlyDown))
+    scale_small_returns(set_learner(small_config(), ScalesOnlyDown))
 
 
 if __name__ == "__main__":

@@ -88,13 +88,20 @@ def train(config: PPOConfig) -> None:
     assert largest_move > 0.4, "the first epoch ran in the order of sampling"
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def bug() -> None:
-    train(small_config().training(learner_class=WatchedLearner))
+    train(set_learner(small_config(), WatchedLearner))
 
 
 def fixed() -> None:
     # rllib-repros: ignore[first_epoch_not_shuffled]
-    train(small_config().training(learner_class=ShufflingLearner))
+    train(set_learner(small_config(), ShufflingLearner))
 
 
 if __name__ == "__main__":

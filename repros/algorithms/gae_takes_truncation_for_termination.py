@@ -52,6 +52,7 @@ Fix: upgrade to Ray 2.56. Before that, clear the flag of the appended row in a l
 """
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -107,9 +108,16 @@ def bug() -> None:
     train(PPOConfig())
 
 
+def set_learner_connector(config: PPOConfig, learner_connector: Callable) -> PPOConfig:
+    try:
+        return config.learners(learner_connector=learner_connector)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_connector=learner_connector)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[gae_takes_truncation_for_termination]
-    train(PPOConfig().training(learner_connector=lambda *spaces: KeepBootstrapValue()))
+    train(set_learner_connector(PPOConfig(), lambda *spaces: KeepBootstrapValue()))
 
 
 if __name__ == "__main__":

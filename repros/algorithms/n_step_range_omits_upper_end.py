@@ -62,12 +62,19 @@ class WatchedLearner(DQNConfig().get_default_learner_class()):
         return super().compute_losses(fwd_out=fwd_out, batch=batch)
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def small_config() -> DQNConfig:
     return (
-        DQNConfig()
+        set_learner(DQNConfig(), WatchedLearner)
         .environment("CartPole-v1")
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=24)
-        .training(learner_class=WatchedLearner, n_step=(1, 3))
+        .training(n_step=(1, 3))
         .reporting(min_sample_timesteps_per_iteration=120)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)

@@ -72,12 +72,19 @@ class ZeroBaselineLearner(RecordingLearner):
                 parameter.data.zero_()
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment(OneStep)
         .env_runners(num_env_runners=0, batch_mode="complete_episodes")
-        .training(learner_class=learner_class, use_critic=False, use_gae=False)
+        .training(use_critic=False, use_gae=False)
         .training(train_batch_size_per_learner=16, minibatch_size=None, num_epochs=1)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .build()

@@ -57,12 +57,19 @@ class SharedAlphaLearner(SACTorchLearner):
         return gradients
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        SACConfig()
+        set_learner(SACConfig(), learner_class)
         .environment("Pendulum-v1")
         .learners(num_learners=2)
-        .training(learner_class=learner_class, alpha_lr=0.05)
+        .training(alpha_lr=0.05)
         .training(train_batch_size_per_learner=8, num_steps_sampled_before_learning_starts=8)
         .training(replay_buffer_config={"capacity": 64})
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=12)

@@ -78,9 +78,16 @@ def bug() -> None:
     train(SACConfig().training(twin_q=False))
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[sac_discrete_needs_twin_q]
-    train(SACConfig().training(twin_q=False, learner_class=OneCriticLearner))
+    train(set_learner(SACConfig(), OneCriticLearner).training(twin_q=False))
 
 
 if __name__ == "__main__":

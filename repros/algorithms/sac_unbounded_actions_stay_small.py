@@ -66,7 +66,7 @@ def train(action_space: gym.spaces.Box) -> None:
         .environment(Throw, env_config={"action_space": action_space})
         # One update follows each fragment. A real task wants fragments of 1, and lower rates.
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
-        .training(actor_lr=0.02, critic_lr=0.02, alpha_lr=0.01, initial_alpha=0.1)
+        .training(actor_lr=0.01, critic_lr=0.003, alpha_lr=0.01, initial_alpha=0.1)
         .training(train_batch_size_per_learner=32, num_steps_sampled_before_learning_starts=64)
         .training(replay_buffer_config={"capacity": 10_000})
         .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[32]))

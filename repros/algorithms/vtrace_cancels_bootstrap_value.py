@@ -97,14 +97,20 @@ class BootstrappingLearner(ReportingLearner):
         return super().compute_loss_for_module(module_id=module_id, batch=batch, **kwargs)
 
 
+def set_learner(config: IMPALAConfig, learner_class: type) -> IMPALAConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        IMPALAConfig()
+        set_learner(IMPALAConfig(), learner_class)
         .environment(PaysForEver)
         .env_runners(num_env_runners=0, rollout_fragment_length=18)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=learner_class)
         .training(gamma=GAMMA, entropy_coeff=0.0, train_batch_size_per_learner=18)
         .reporting(min_time_s_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})

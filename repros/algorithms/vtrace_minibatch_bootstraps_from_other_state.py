@@ -93,13 +93,21 @@ class ReportingLearner(IMPALATorchLearner):
         self.worst_losses.put(self.worst)
 
 
+def set_learner(config: IMPALAConfig, learner_class: type) -> IMPALAConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(config: IMPALAConfig) -> None:
     algo = (
-        config.environment(Countdown)
+        set_learner(config, ReportingLearner)
+        .environment(Countdown)
         .env_runners(num_env_runners=0, rollout_fragment_length=LENGTH)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=ReportingLearner, gamma=1.0, lr=0.0, entropy_coeff=0.0)
+        .training(gamma=1.0, lr=0.0, entropy_coeff=0.0)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=4 * LENGTH)
         .rl_module(model_config={"fcnet_hiddens": [1], "fcnet_activation": "linear"})
         .build()

@@ -126,13 +126,20 @@ def train_for(algo: APPO, updates: int) -> None:
         algo.train()
 
 
+def set_learner(config: APPOConfig, learner_class: type) -> APPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def resume_training(learner_class: type) -> None:
     config = (
-        APPOConfig()
+        set_learner(APPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=32)
         .learners(num_learners=REMOTE_LEARNERS, num_gpus_per_learner=GPUS)
-        .training(learner_class=learner_class, train_batch_size_per_learner=32)
+        .training(train_batch_size_per_learner=32)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .reporting(min_time_s_per_iteration=0)
         .debugging(seed=0)

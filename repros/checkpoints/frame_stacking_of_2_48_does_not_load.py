@@ -45,6 +45,7 @@ other name that it misses gives the same error, and has the same fix.
 import pickletools
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
@@ -56,23 +57,27 @@ from ray.rllib.connectors.learner.frame_stacking import FrameStackingLearner
 from ray.tune import register_env
 
 
+def set_learner_connector(config: PPOConfig, learner_connector: Callable) -> PPOConfig:
+    try:
+        return config.learners(learner_connector=learner_connector)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_connector=learner_connector)
+
+
 def configure() -> PPOConfig:
     register_env(
         "frames", lambda config: gym.wrappers.ReshapeObservation(gym.make("CartPole-v1"), (2, 2, 1))
     )
     return (
-        PPOConfig()
+        set_learner_connector(
+            PPOConfig(), lambda *args, **kwargs: FrameStackingLearner(num_frames=2)
+        )
         .environment("frames")
         .env_runners(
             num_env_runners=0,
             env_to_module_connector=lambda *args, **kwargs: FrameStackingEnvToModule(num_frames=2),
         )
-        .training(
-            learner_connector=lambda *args, **kwargs: FrameStackingLearner(num_frames=2),
-            train_batch_size_per_learner=32,
-            minibatch_size=32,
-            num_epochs=1,
-        )
+        .training(train_batch_size_per_learner=32, minibatch_size=32, num_epochs=1)
         .rl_module(model_config={"conv_filters": [[2, 2, 2]]})
     )
 

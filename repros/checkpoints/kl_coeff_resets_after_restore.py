@@ -67,14 +67,21 @@ def train(algo: Algorithm) -> float:
     return algo.train()["learners"]["default_policy"]["curr_kl_coeff"]
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def resume(learner_class: type) -> None:
     config = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=32, minibatch_size=32, num_epochs=1)
         # The KL stays far below this target, so each iteration halves the coefficient.
-        .training(kl_coeff=0.8, kl_target=10.0, learner_class=learner_class)
+        .training(kl_coeff=0.8, kl_target=10.0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=1)
     )

@@ -16,6 +16,13 @@
 # applies = { ray = ">=2.41" }
 #
 # [[tool.repro.failure]]
+# when = { ray = ">=2.45,<2.47" }
+# raises = "AttributeError"
+# match = "'NoneType' object has no attribute 'get_state'"
+# where = "algorithm.py:get_state"
+#
+# [[tool.repro.failure]]
+# when = { ray = "!=2.45.*,!=2.46.*" }
 # raises = "AttributeError"
 # match = "'NoneType' object has no attribute 'sync_weights'"
 # where = "algorithm.py"
@@ -27,13 +34,13 @@
 """BC, MARWIL and IQL cannot be restored: "'NoneType' object has no attribute 'sync_weights'".
 
 Symptom: the checkpoint is written without complaint, but `from_checkpoint()`, `restore_from_path()`
-and `set_state()` raise an AttributeError.
+and `set_state()` raise an AttributeError. On Ray 2.45 and 2.46, saving fails too.
 
 Cause: after loading the learners, the algorithm sends their weights to its env runners. An offline
 algorithm has no group of env runners.
 
-Fix: build the algorithm from its config, and restore only its learner group. That brings back the
-weights and the optimizers, but not the count of iterations.
+Fix: save and restore only the learner group, which a whole checkpoint has in its folder
+`learner_group`. That brings back the weights and the optimizers, but not the count of iterations.
 """
 
 import sys
@@ -84,10 +91,10 @@ def fixed() -> None:
     with tempfile.TemporaryDirectory() as folder:
         config = small_config(folder)
         saved = config.build_algo()
-        path = saved.save_to_path(f"{folder}/checkpoint")
+        path = saved.learner_group.save_to_path(f"{folder}/learner_group")
         # rllib-repros: ignore[offline_algorithm_cannot_be_restored]
         restored = config.build_algo()
-        restored.learner_group.restore_from_path(f"{path}/learner_group")
+        restored.learner_group.restore_from_path(path)
         check_same_weights(restored, saved)
 
 

@@ -74,13 +74,19 @@ def adam_state(algo: PPO) -> list:
     return copy.deepcopy(convert_to_numpy(state))
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def resume_training(learner_class: type) -> None:
     config = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=64, minibatch_size=32, num_epochs=1)
-        .training(learner_class=learner_class)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)
     )

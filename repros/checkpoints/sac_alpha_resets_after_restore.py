@@ -66,14 +66,20 @@ def alpha(algo: Algorithm) -> float:
     return math.exp(reply.get())
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def resume(learner_class: type) -> None:
     config = (
-        SACConfig()
+        set_learner(SACConfig(), learner_class)
         .environment("Pendulum-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=32)
         .training(train_batch_size_per_learner=32, num_steps_sampled_before_learning_starts=0)
         .training(alpha_lr=0.5, replay_buffer_config={"capacity": 1000})
-        .training(learner_class=learner_class)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=1)

@@ -75,13 +75,20 @@ def target_weights(algo: Algorithm) -> dict:
     return {name: value for name, value in weights.items() if "target" in name}
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def roll_back(learner_class: type) -> None:
     algo = (
-        DQNConfig()
+        set_learner(DQNConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=16)
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=0)
-        .training(target_network_update_freq=16, learner_class=learner_class)
+        .training(target_network_update_freq=16)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=1)

@@ -37,6 +37,7 @@ bounds, use `np.clip` in place of `np.sign`.
 """
 
 import sys
+from collections.abc import Callable
 
 import numpy as np
 import ray
@@ -59,13 +60,26 @@ class WatchedLearner(PPOTorchLearner):
         return super().compute_losses(fwd_out=fwd_out, batch=batch)
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
+def set_learner_connector(config: PPOConfig, learner_connector: Callable) -> PPOConfig:
+    try:
+        return config.learners(learner_connector=learner_connector)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_connector=learner_connector)
+
+
 def small_config() -> PPOConfig:
     return (
-        PPOConfig()
+        set_learner(PPOConfig(), WatchedLearner)
         .environment("Pendulum-v1")
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=32, minibatch_size=32, num_epochs=1)
-        .training(learner_class=WatchedLearner)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)
     )
@@ -85,7 +99,7 @@ def bug() -> None:
 
 
 def fixed() -> None:
-    train(small_config().training(learner_connector=lambda *spaces: ClipRewards()))
+    train(set_learner_connector(small_config(), lambda *spaces: ClipRewards()))
 
 
 if __name__ == "__main__":

@@ -64,9 +64,16 @@ def bug() -> None:
     check_optimizer(DQNConfig().training(adam_epsilon=EPSILON))
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[dqn_adam_epsilon_ignored]
-    check_optimizer(DQNConfig().training(adam_epsilon=EPSILON, learner_class=LearnerWithEpsilon))
+    check_optimizer(set_learner(DQNConfig(), LearnerWithEpsilon).training(adam_epsilon=EPSILON))
 
 
 if __name__ == "__main__":

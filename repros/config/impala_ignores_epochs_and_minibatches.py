@@ -61,14 +61,20 @@ class WatchedLearner(IMPALATorchLearner):
         return super().compute_losses(fwd_out=fwd_out, batch=batch)
 
 
+def set_learner(config: IMPALAConfig, learner_class: type) -> IMPALAConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def small_config() -> IMPALAConfig:
     return (
-        IMPALAConfig()
+        set_learner(IMPALAConfig(), WatchedLearner)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0, rollout_fragment_length=8)
         .learners(num_learners=0)
         .experimental(**ALLOW_LOCAL)
-        .training(learner_class=WatchedLearner)
         .reporting(min_time_s_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
     )

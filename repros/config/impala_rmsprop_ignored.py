@@ -81,9 +81,16 @@ def bug() -> None:
     check_optimizer(small_config())
 
 
+def set_learner(config: IMPALAConfig, learner_class: type) -> IMPALAConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[impala_rmsprop_ignored]
-    check_optimizer(small_config().training(learner_class=RMSpropLearner))
+    check_optimizer(set_learner(small_config(), RMSpropLearner))
 
 
 if __name__ == "__main__":

@@ -23,13 +23,13 @@
 # applies = { ray = ">=2.2" }
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.10" }
+# when = { ray = "<2.20" }
 # raises = "AttributeError"
 # match = "can't set attribute|property 'num_workers' of .* has no setter"
 # where = "algorithm_config.py:__setattr__"
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.10" }
+# when = { ray = ">=2.20" }
 # raises = "AssertionError"
 # match = "the config still asks for remote workers"
 # ///

@@ -81,8 +81,15 @@ def bug() -> None:
     train(small_config().framework(torch_compile_learner=True))
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
-    train(small_config().training(learner_class=CompilingLearner))
+    train(set_learner(small_config(), CompilingLearner))
 
 
 if __name__ == "__main__":

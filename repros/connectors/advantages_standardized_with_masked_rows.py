@@ -84,13 +84,19 @@ class StandardizingLearner(RecordingLearner):
         self._learner_connector.append(StandardizeUnmasked())
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment(ShortCartPole)
         .env_runners(num_env_runners=0)
         .training(train_batch_size_per_learner=32, minibatch_size=None, num_epochs=1)
-        .training(learner_class=learner_class)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)
         .build()

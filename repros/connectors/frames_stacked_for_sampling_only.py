@@ -31,6 +31,7 @@ Yours if: you stack frames in `env_to_module_connector`, and not in `learner_con
 """
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -80,10 +81,17 @@ def bug() -> None:
     train(config)
 
 
+def set_learner_connector(config: PPOConfig, learner_connector: Callable) -> PPOConfig:
+    try:
+        return config.learners(learner_connector=learner_connector)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_connector=learner_connector)
+
+
 def fixed() -> None:
     config = PPOConfig()
     config.env_runners(env_to_module_connector=lambda *args: FrameStackingEnvToModule(num_frames=2))
-    config.training(learner_connector=lambda *args: FrameStackingLearner(num_frames=2))
+    set_learner_connector(config, lambda *args: FrameStackingLearner(num_frames=2))
     train(config)
 
 

@@ -18,7 +18,7 @@
 # fixed = ["opencv-python-headless==4.10.0.84"]
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.40" }
+# when = { ray = ">=2.39" }
 # raises = "ModuleNotFoundError"
 # match = "`opencv` not installed"
 # where = "images.py"

@@ -62,9 +62,10 @@ def restore_policy() -> None:
             return super().reducer_override(obj)
 
     observations, actions = gym.spaces.Box(-1, 1, (4,)), gym.spaces.Discrete(2, seed=0)
-    config = PPOConfig().framework("torch").environment(action_space=actions).to_dict()
-    config["_enable_rl_module_api"] = config["_enable_learner_api"] = False
-    policy = PPOTorchPolicy(observations, actions, config)
+    config = PPOConfig().framework("torch").environment(action_space=actions)
+    if getattr(config, "_enable_rl_module_api", False) is True:
+        config.rl_module(_enable_rl_module_api=False).training(_enable_learner_api=False)
+    policy = PPOTorchPolicy(observations, actions, config.to_dict())
     with tempfile.TemporaryDirectory() as folder:
         policy.export_checkpoint(folder)
         with open(Path(folder, "policy_state.pkl"), "wb") as file:

@@ -14,7 +14,7 @@
 #     "https://github.com/ray-project/ray/issues/48559",
 #     "https://github.com/Qiskit/qiskit-serverless/issues/1533",
 # ]
-# applies = { python = "<3.13", numpy = ">=2" }
+# applies = { ray = "<2.61", python = "<3.13", numpy = ">=2" }
 #
 # [tool.repro.pins]
 # bug = ["pyarrow==14.0.2"]
@@ -31,7 +31,8 @@ Symptom: importing Tune or RLlib fails, and may blame missing dependencies. So d
 call. Before it, NumPy prints "A module that was compiled using NumPy 1.x cannot be run in".
 
 Cause: Ray imports PyArrow for its storage and its serializers. PyArrow 14 was compiled against
-NumPy 1 and declares no upper bound, so it stays installed beside NumPy 2.
+NumPy 1 and declares no upper bound, so it stays installed beside NumPy 2. From 2.61 on, Ray
+requires PyArrow 23, so installing it ends the conflict.
 
 Fix: install `pyarrow>=16`, or `numpy<2`.
 """

@@ -22,7 +22,7 @@
 # fixed = ["pandas==2.3.3", "pytz==2025.2"]
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.54" }
+# when = { ray = "<2.55" }
 # raises = "AttributeError"
 # match = "module 'pandas\\.(errors|core\\.common)' has no attribute 'SettingWithCopyWarning'"
 # where = "data_batch_conversion.py"

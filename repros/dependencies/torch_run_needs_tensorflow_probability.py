@@ -31,7 +31,7 @@
 # fixed = ["tensorflow-probability==0.19.0"]
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.2,<2.5" }
+# when = { ray = ">=2.2,<2.6" }
 # raises = "ModuleNotFoundError"
 # match = "No module named 'tensorflow_probability'"
 # where = "bandit_tf_model.py"
@@ -43,7 +43,7 @@ Symptom: `Tuner("PPO")`, `tune.run("PPO")` or `rllib train` fails at once in a f
 Cause: to look up one name, Tune imports every algorithm of RLlib. The bandits import TensorFlow
 Probability, which `ray[rllib]` does not bring. This file needs an environment that lacks it.
 
-Fix: upgrade to Ray 2.5, or install `tensorflow-probability`, which needs no TensorFlow for this. Or
+Fix: upgrade to Ray 2.6, or install `tensorflow-probability`, which needs no TensorFlow for this. Or
 give Tune the class `PPO` in place of its name.
 """
 

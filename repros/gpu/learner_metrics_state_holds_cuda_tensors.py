@@ -66,17 +66,23 @@ class LearnerWithoutSavedMetrics(PPOTorchLearner):
         return state
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train_and_save(learner_class: type) -> None:
     # Ray is already running, so this hides the GPU from this process and not from the learner.
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     assert not torch.cuda.is_available(), "CUDA was initialized before the GPU could be hidden"
     algo = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment("CartPole-v1")
         .env_runners(num_env_runners=0)
         .learners(num_learners=1, num_gpus_per_learner=1)
         .training(train_batch_size_per_learner=32, minibatch_size=32, num_epochs=1)
-        .training(learner_class=learner_class)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)
         .build()

@@ -14,12 +14,12 @@
 # applies = { ray = ">=2.40" }
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.45" }
+# when = { ray = ">=2.44" }
 # raises = "AttributeError"
 # match = "'NoneType' object has no attribute 'forward_(inference|exploration)'"
 #
 # [[tool.repro.failure]]
-# when = { ray = "<2.45" }
+# when = { ray = "<2.44" }
 # raises = "KeyError"
 # match = 'Module with module_id \S+ not found'
 # where = "algorithm.py:get_module"

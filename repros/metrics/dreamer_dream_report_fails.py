@@ -17,9 +17,9 @@
 #
 # [[tool.repro.failure]]
 # when = { ray = "<2.53" }
-# raises = "ValueError"
-# match = "operands could not be broadcast together"
-# where = "summaries.py:_report_rewards"
+# raises = "RuntimeError"
+# match = "is invalid for input of size"
+# where = "summaries.py:reconstruct_obs_from_h_and_z"
 #
 # [[tool.repro.failure]]
 # when = { ray = ">=2.53" }
@@ -36,7 +36,7 @@
 """DreamerV3 fails in its first iteration if `report_dream_data` is on.
 
 Symptom: "'list' object has no attribute 'shape'", from the code that compares dreams with real
-steps.
+steps. Before Ray 2.53 the same function fails to reshape them.
 
 Cause: the metrics hand the dreams over as nested lists, where that code expects arrays. It also
 subtracts real rewards, by row and time, from dreamed ones, by time and row. That only runs if

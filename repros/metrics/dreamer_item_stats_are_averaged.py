@@ -74,8 +74,15 @@ def bug() -> None:
     train(small_config().reporting(report_individual_batch_item_stats=True))
 
 
+def set_learner(config: DreamerV3Config, learner_class: type) -> DreamerV3Config:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
-    train(small_config().training(learner_class=ReportsEachStep))
+    train(set_learner(small_config(), ReportsEachStep))
 
 
 if __name__ == "__main__":

@@ -14,14 +14,20 @@
 # applies = { ray = ">=2.7" }
 #
 # [[tool.repro.failure]]
-# when = { ray = ">=2.10" }
+# when = { ray = ">=2.24" }
 # raises = "DeprecationWarning"
 # match = 'The `(local_dir|RunConfig\(local_dir\))` argument is deprecated'
+#
+# [[tool.repro.failure]]
+# when = { ray = "==2.10.*" }
+# raises = "AssertionError"
+# match = "the results are not in the folder"
 # ///
 """Tune stops with "The `local_dir` argument is deprecated", as an error.
 
 Symptom: a tutorial that gives `local_dir` to `tune.run()` or `RunConfig` ends with a
-DeprecationWarning before the first trial, and no filter for warnings helps.
+DeprecationWarning before the first trial, and no filter for warnings helps. Ray 2.10 goes on, and
+puts the results elsewhere.
 
 Cause: `storage_path` replaced the argument, and Tune raises the warning as an exception.
 

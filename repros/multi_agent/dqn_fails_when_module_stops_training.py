@@ -64,16 +64,23 @@ class FreshErrorsLearner(DQNTorchLearner):
             self.metrics.stats.get(module_id, {}).pop("td_error", None)
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def freeze_and_train(learner_class: type) -> None:
     algo = (
-        DQNConfig()
+        set_learner(DQNConfig(), learner_class)
         .environment(MultiAgentCartPole, env_config={"num_agents": 2})
         .multi_agent(policies={"old"}, policy_mapping_fn=lambda *args, **kwargs: "old")
         .env_runners(num_env_runners=0, rollout_fragment_length=64)
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=0)
         .training(replay_buffer_config={"type": "MultiAgentEpisodeReplayBuffer"})
         # Before Ray 2.41, clipping fails for a module that has no gradients.
-        .training(learner_class=learner_class, grad_clip=None)
+        .training(grad_clip=None)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=1)

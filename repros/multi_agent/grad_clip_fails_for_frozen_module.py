@@ -64,9 +64,16 @@ def weights(algo: PPO, module_id: str) -> np.ndarray:
     return np.concatenate([np.ravel(layer) for layer in algo.get_weights()[module_id].values()])
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     config = (
-        PPOConfig()
+        set_learner(PPOConfig(), learner_class)
         .environment(MultiAgentCartPole, env_config={"num_agents": 2})
         .multi_agent(
             policies={"main", "frozen"},
@@ -74,7 +81,7 @@ def train(learner_class: type) -> None:
             policies_to_train=["main"],
         )
         .env_runners(num_env_runners=0, batch_mode="complete_episodes")
-        .training(grad_clip=0.5, grad_clip_by="global_norm", learner_class=learner_class)
+        .training(grad_clip=0.5, grad_clip_by="global_norm")
         .training(train_batch_size_per_learner=8, minibatch_size=8, num_epochs=1)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=0)

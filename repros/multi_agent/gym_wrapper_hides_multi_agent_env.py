@@ -81,7 +81,8 @@ def weights(algo: Algorithm) -> np.ndarray:
 
 def train(creator: Callable) -> None:
     tune.register_env("cart_poles", creator)
-    config = old_stack_config().environment("cart_poles", disable_env_checking=True)
+    config = old_stack_config().environment("cart_poles")
+    config.disable_env_checking = True
     single = gym.make("CartPole-v1")
     spec = PolicySpec(None, single.observation_space, single.action_space)
     config.multi_agent(policies={"shared": spec}, policy_mapping_fn=lambda *args, **kw: "shared")

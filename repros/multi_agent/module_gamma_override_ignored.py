@@ -93,13 +93,20 @@ def train(config: PPOConfig) -> None:
     assert torch.allclose(result.get(), torch.tensor(1.0)), "the module's own gamma was not used"
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def bug() -> None:
-    train(small_config().training(learner_class=WatchedLearner))
+    train(set_learner(small_config(), WatchedLearner))
 
 
 def fixed() -> None:
     # rllib-repros: ignore[module_gamma_override_ignored]
-    train(small_config().training(learner_class=PerModuleLearner))
+    train(set_learner(small_config(), PerModuleLearner))
 
 
 if __name__ == "__main__":

@@ -51,15 +51,21 @@ class RemovingLearner(SACTorchLearner):
         return TorchLearner.remove_module(self, module_id, **kwargs)
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def remove_and_train(learner_class: type) -> None:
     algo = (
-        SACConfig()
+        set_learner(SACConfig(), learner_class)
         .environment(MultiAgentPendulum, env_config={"num_agents": 2})
         .multi_agent(policies={"main", "old"}, policy_mapping_fn=lambda *args, **kwargs: "main")
         .env_runners(num_env_runners=0, rollout_fragment_length=16)
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=0)
         .training(replay_buffer_config={"type": "MultiAgentEpisodeReplayBuffer"})
-        .training(learner_class=learner_class)
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .rl_module(model_config={"fcnet_hiddens": [8]})
         .debugging(seed=1)

@@ -75,10 +75,17 @@ def bug() -> None:
     add_module(config)
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[sac_add_module_clears_specs]
     config = small_config()
-    config.training(learner_class=ReturnsItsSpec)
+    set_learner(config, ReturnsItsSpec)
     add_module(config)
 
 

@@ -70,10 +70,16 @@ def actor_weights(algo: SAC, module_id: str) -> np.ndarray:
     return np.concatenate([weights[name].ravel() for name in weights if name.startswith("pi")])
 
 
+def set_learner(config: SACConfig, learner_class: type) -> SACConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(learner_class: type) -> None:
     algo = (
-        SACConfig()
-        .training(learner_class=learner_class)
+        set_learner(SACConfig(), learner_class)
         .multi_agent(policies=MODULES, policy_mapping_fn=lambda agent, *_, **__: MODULES[agent])
         .environment(MultiAgentPendulum, env_config={"num_agents": 2})
         .training(replay_buffer_config={"type": "MultiAgentEpisodeReplayBuffer", "capacity": 64})

@@ -76,8 +76,15 @@ def bug() -> None:
     train(BCConfig().training(bc_logstd_coeff=COEFF))
 
 
+def set_learner(config: BCConfig, learner_class: type) -> BCConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
-    train(BCConfig().training(learner_class=LogStdBonusLearner))
+    train(set_learner(BCConfig(), LogStdBonusLearner))
 
 
 if __name__ == "__main__":

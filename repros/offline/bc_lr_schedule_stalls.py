@@ -114,9 +114,16 @@ def bug() -> None:
     train(small_config())
 
 
+def set_learner(config: BCConfig, learner_class: type) -> BCConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[bc_lr_schedule_stalls]
-    train(small_config().training(learner_class=CountingLearner))
+    train(set_learner(small_config(), CountingLearner))
 
 
 if __name__ == "__main__":

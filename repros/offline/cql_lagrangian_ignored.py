@@ -88,9 +88,16 @@ def bug() -> None:
     compare_thresholds(small_config())
 
 
+def set_learner(config: CQLConfig, learner_class: type) -> CQLConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[cql_lagrangian_ignored]
-    compare_thresholds(small_config().training(learner_class=TuningLearner))
+    compare_thresholds(set_learner(small_config(), TuningLearner))
 
 
 if __name__ == "__main__":

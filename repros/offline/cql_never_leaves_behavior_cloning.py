@@ -102,9 +102,16 @@ def bug() -> None:
     train_past_warm_up(small_config())
 
 
+def set_learner(config: CQLConfig, learner_class: type) -> CQLConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[cql_never_leaves_behavior_cloning]
-    train_past_warm_up(small_config().training(learner_class=CountingLearner))
+    train_past_warm_up(set_learner(small_config(), CountingLearner))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@
 # algorithms = ["BC"]
 # sources = ["Found by the law `offline_estimates`."]
 # upstream = { state = "unreported", checked = 2026-12-31 }
-# applies = { ray = ">=2.48" }
+# applies = { ray = ">=2.54" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"

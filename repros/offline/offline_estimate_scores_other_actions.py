@@ -13,7 +13,7 @@
 # algorithms = ["BC"]
 # sources = ["Found by the law `offline_estimates`."]
 # upstream = { state = "unreported", checked = 2026-12-31 }
-# applies = { ray = ">=2.48" }
+# applies = { ray = ">=2.54" }
 #
 # [[tool.repro.failure]]
 # raises = "AssertionError"
@@ -31,7 +31,8 @@ one that always does.
 Cause: the runner draws a new action from the policy, and divides that action's probability by the
 recorded probability of the recorded action.
 
-Fix: compute the estimate yourself, from the policy's probability of the recorded actions.
+Fix: compute the estimate yourself, from the policy's probability of the recorded actions. Before Ray
+2.54 that is the only way, as the runner fails for a missing argument `device` when it starts.
 """
 
 import sys

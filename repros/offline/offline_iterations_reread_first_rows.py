@@ -61,6 +61,13 @@ def small_config() -> BCConfig:
     )
 
 
+def set_learner(config: BCConfig, learner_class: type) -> BCConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(config: BCConfig) -> None:
     class WatchedLearner(config.get_default_learner_class()):
         def compute_loss_for_module(self, *, batch: dict, **kwargs: Any) -> Any:
@@ -71,9 +78,7 @@ def train(config: BCConfig) -> None:
     rows = [{**step, "eps_id": number, "obs": [float(number)]} for number in range(8)]
     with tempfile.TemporaryDirectory() as folder:
         pq.write_table(pa.Table.from_pylist(rows), f"{folder}/steps.parquet")
-        algo = (
-            config.offline_data(input_=[folder]).training(learner_class=WatchedLearner).build_algo()
-        )
+        algo = set_learner(config.offline_data(input_=[folder]), WatchedLearner).build_algo()
         for _ in range(4):
             algo.train()
         count = len(algo.learner_group._learner.seen)

@@ -87,9 +87,16 @@ def bug() -> None:
     train(DQNConfig())
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def fixed() -> None:
     # rllib-repros: ignore[dqn_atoms_with_lstm]
-    train(DQNConfig().training(learner_class=FlatteningLearner))
+    train(set_learner(DQNConfig(), FlatteningLearner))
 
 
 if __name__ == "__main__":

@@ -60,10 +60,18 @@ class FlatteningLearner(DQNTorchLearner):
         return super().compute_loss_for_module(batch=flat_batch, fwd_out=flat_out, **kwargs)
 
 
+def set_learner(config: DQNConfig, learner_class: type) -> DQNConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def train(config: DQNConfig) -> None:
     algo = (
-        config.environment("CartPole-v1")
-        .training(num_atoms=11, learner_class=FlatteningLearner)
+        set_learner(config, FlatteningLearner)
+        .environment("CartPole-v1")
+        .training(num_atoms=11)
         .training(replay_buffer_config={"type": "EpisodeReplayBuffer", "capacity": 256})
         .training(train_batch_size_per_learner=16, num_steps_sampled_before_learning_starts=16)
         .reporting(min_sample_timesteps_per_iteration=16)

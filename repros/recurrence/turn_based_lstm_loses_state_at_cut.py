@@ -90,14 +90,20 @@ class WatchedLearner(PPOTorchLearner):
         return super().compute_losses(fwd_out=fwd_out, batch=batch)
 
 
+def set_learner(config: PPOConfig, learner_class: type) -> PPOConfig:
+    try:
+        return config.learners(learner_class=learner_class)
+    except TypeError:  # Before Ray 2.53, it is a setting of `training()`.
+        return config.training(learner_class=learner_class)
+
+
 def small_config() -> PPOConfig:
     return (
-        PPOConfig()
+        set_learner(PPOConfig(), WatchedLearner)
         .environment(ThreeTakeTurns)
         .env_runners(num_env_runners=0)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
         .training(train_batch_size_per_learner=17, minibatch_size=17, num_epochs=1)
-        .training(learner_class=WatchedLearner)
         .rl_module(
             model_config={
                 "use_lstm": True,

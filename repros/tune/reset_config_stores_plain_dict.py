@@ -26,7 +26,7 @@ Cause: Tune passes a plain dict, and an algorithm needs an `AlgorithmConfig`. Co
 enough, since the workers and optimizers were built from the old one. This file hands the dict over
 as Tune does.
 
-Fix: tear the algorithm down and set it up again, which also converts the dict. That saves only the
+Fix: tear the algorithm down, convert the dict, and set the algorithm up again. That saves only the
 start of one process, so leaving `reuse_actors` off is nearly as fast.
 
 Yours if: your algorithm overrides `reset_config()`.
@@ -49,7 +49,10 @@ class StoresConfig(PPO):
 class SetsUpAgain(PPO):
     def reset_config(self, new_config: dict) -> bool:
         self.cleanup()
-        self.setup(new_config)
+        self.config = self.get_default_config().update_from_dict(new_config)
+        self.config.validate()
+        self.config.freeze()
+        self.setup(self.config)
         return True
 
 
