@@ -12,7 +12,7 @@ from tests.sample_corpus import LOGS
 LINES = (LOGS.parent / "hard_inputs.jsonl").read_text(encoding="utf-8").splitlines()
 
 
-@pytest.mark.parametrize("case", map(json.loads, LINES), ids=lambda case: case["cause"][:40])
+@pytest.mark.parametrize("case", list(map(json.loads, LINES)), ids=lambda case: case["cause"][:40])
 def test_a_hard_input(command, case):
     text = case["input"].encode()
     matches = command("explain", "--json", "-", stdin=text).json["matches"]
