@@ -59,6 +59,11 @@ class History:
         """Return the releases in which the name can be used, oldest first."""
         return [ray for ray, names in self._views.items() if names.find(name).status.works]
 
+    def last_working(self, name: str) -> str | None:
+        """Return the newest release in which the name can be used."""
+        views = reversed(self._views.items())
+        return next((ray for ray, names in views if names.find(name).status.works), None)
+
     def present(self, name: str) -> list[Span]:
         working = set(self.working(name))
         spans = []

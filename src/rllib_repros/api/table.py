@@ -119,9 +119,10 @@ class Table:
 
     def named(self, name: str, kinds: Sequence[Kind]) -> Iterator[tuple[Place, NameEntry]]:
         """Yield the entries inside modules that have this name and, at some time, such a kind."""
-        wanted = [f" {name}\t{kind}" for kind in kinds]
+        start = f" {name}\t"
+        wanted = [start + kind for kind in kinds]
         for module, block in self.blocks.items():
-            if f" {name}\t" not in block or not any(each in block for each in wanted):
+            if start not in block or not any(each in block for each in wanted):
                 continue
             for place, entry in cast(NameEntry, self.module(module)).walk((module,)):
                 if place[-1] == name and any(fact.kind in kinds for fact in entry.facts):

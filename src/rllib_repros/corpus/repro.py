@@ -23,7 +23,7 @@ class Repro:
     header: Header
     script: Script
 
-    @property
+    @cached_property
     def slug(self) -> str:
         return self.path.stem
 

@@ -3,12 +3,11 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 
-class Site(NamedTuple):
+class Site(msgspec.Struct, frozen=True, order=True, gc=False):
     """A line of a file. In a notebook, lines count from the start of their cell."""
 
     path: str

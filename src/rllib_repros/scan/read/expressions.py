@@ -3,7 +3,6 @@
 import ast
 import re
 from abc import ABC, abstractmethod
-from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -84,7 +83,7 @@ class Expressions(ABC):
         self.file, self.path = file, sites.shown(file)
         self.recorder, self.modules = recorder, modules
         self.types = recorder.types
-        self.scope: Scope = ChainMap({}, {"__file__": FilePath(file), **_BUILTINS})
+        self.scope = Scope({}, {"__file__": FilePath(file), **_BUILTINS})
         self.cell = 0
         # The class whose method is being read.
         self.owner: OwnClass | None = None
@@ -175,7 +174,7 @@ class Expressions(ABC):
         if not isinstance(node.ctx, ast.Load):
             self.scope[node.id] = None
             return None
-        found = self.scope.get(node.id)
+        found = self.scope.look_up(node.id)
         if node.id in self.unbound and not self.recorder.guarded:
             self.recorder.facts.uses[self.unbound.pop(node.id)] = None
         if isinstance(found, Imported):

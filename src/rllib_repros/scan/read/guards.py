@@ -44,7 +44,8 @@ def asks_for_release(call: Call, types: RayTypes) -> bool:
         return first.name.partition(".")[0] == "ray"
     name = text_of(call.argument(1)) or ""
     if isinstance(first, Instance):
-        return bool(first.cls) and (not name or bool(types.history.working(f"{first.cls}.{name}")))
+        is_rays = not name or types.history.last_working(f"{first.cls}.{name}")
+        return bool(first.cls and is_rays)
     if isinstance(first, Member | Episode):
         return True
     return name.isidentifier() and types.any_config_has(name)

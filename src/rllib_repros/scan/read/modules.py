@@ -89,7 +89,7 @@ class Modules:
         """Return the names that an import statement binds."""
         bound: dict[str, Value] = {}
         for alias in node.names:
-            site = start._replace(line=alias.lineno)
+            site = Site(start.path, start.cell, alias.lineno)
             if isinstance(node, ast.Import):
                 recorder.use(alias.name, "import", site)
                 bound.update([self._plain_import(file, alias)])

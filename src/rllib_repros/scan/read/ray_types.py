@@ -68,9 +68,8 @@ class RayTypes:
     def _home(self, name: str) -> Release:
         """Return the release that describes a name."""
         if name not in self._homes:
-            is_here = self._newest.find(name).status.works
-            working = [] if is_here else self.history.working(name)
-            self._homes[name] = self.history.at(working[-1]) if working else self._newest
+            last = self.history.last_working(name)
+            self._homes[name] = self.history.at(last) if last else self._newest
         return self._homes[name]
 
     def class_words(self, name: str) -> list[str]:
@@ -107,7 +106,7 @@ class RayTypes:
     def configs_with(self, member: str) -> list[str]:
         """Return the configs that have a member, or a `method(keyword=...)`, in any release."""
         if member not in self._configs_with:
-            found = [cls for cls in _CONFIGS if self.history.working(f"{cls}.{member}")]
+            found = [cls for cls in _CONFIGS if self.history.last_working(f"{cls}.{member}")]
             self._configs_with[member] = found
         return self._configs_with[member]
 

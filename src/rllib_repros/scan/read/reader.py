@@ -207,6 +207,8 @@ class Reader(Expressions):
 
     def _statement(self, node: ast.AST) -> None:
         match node:
+            case ast.Expr():
+                self.value(node.value)
             case ast.Import() | ast.ImportFrom():
                 site = self.site(node.lineno)
                 self.scope.update(self.modules.run_import(self.file, node, self.recorder, site))

@@ -76,16 +76,12 @@ def _steps_together(env: ast.ClassDef) -> bool:
     step = next((each for each in env.body if getattr(each, "name", "") == "step"), None)
     if not isinstance(step, ast.FunctionDef) or len(step.args.args) < 2:
         return False
-    for node in ast.walk(env):
-        if (
-            isinstance(node, ast.Dict)
-            and len(node.keys) == 1
-            and not isinstance(node.keys[0], ast.Constant)
-        ):
-            return False
     loops = [node for node in ast.walk(step) if isinstance(node, ast.For | ast.DictComp)]
     names = (node for loop in loops for node in ast.walk(loop) if isinstance(node, ast.Name))
-    return any(name.id == step.args.args[1].arg for name in names)
+    if not any(name.id == step.args.args[1].arg for name in names):
+        return False
+    keys = (node.keys for node in ast.walk(env) if isinstance(node, ast.Dict))
+    return all(len(each) != 1 or isinstance(each[0], ast.Constant) for each in keys)
 
 
 class Recorder:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import msgspec
+
 from rllib_repros.scan.project.sites import Site
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(msgspec.Struct, frozen=True):
     """A module, class or function from outside the project, by its dotted name."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(msgspec.Struct, frozen=True):
     """A literal or a search space. A list or a set is a tuple, of which only the size is kept."""
 
     value: object
@@ -179,10 +179,18 @@ Value: TypeAlias = (
     | OwnModule
     | None
 )
-Scope: TypeAlias = ChainMap[str, Value]
 
 
-class Call(NamedTuple):
+class Scope(ChainMap[str, Value]):
+    def look_up(self, name: str) -> Value:
+        """Do what `get()` does, in one pass through the scopes and not two."""
+        for names in self.maps:
+            if name in names:
+                return names[name]
+        return None
+
+
+class Call(msgspec.Struct, frozen=True):
     """A call as written. `word` is the last word of what is called."""
 
     callee: Value

@@ -40,7 +40,8 @@ class _Match(NamedTuple):
 
 def _why(evidence: Sequence[Evidence], site: Site) -> str:
     parts = []
-    for text, place, *_ in evidence:
+    for each in evidence:
+        text, place = each.text, each.site
         if place is None or place == site:
             parts.append(text)
         elif place.cell:

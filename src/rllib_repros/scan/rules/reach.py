@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+import msgspec
 from packaging.version import Version
 
 from rllib_repros.api import defaults, stacks
@@ -32,7 +32,7 @@ _STACK_SWITCHES = (defaults.NEW_STACK, "_enable_new_api_stack", "_enable_learner
 _PLAIN_WORD = re.compile(r"'[\w.-]*'")
 
 
-class Evidence(NamedTuple):
+class Evidence(msgspec.Struct, frozen=True):
     """Why one part of a rule holds. A default has no site."""
 
     text: str
