@@ -86,7 +86,8 @@ def build(case: Case, episodes: list[dict]) -> OfflinePolicyEvaluationRunner:
     config.evaluation(offline_evaluation_type=case.method, offline_eval_batch_size_per_runner=BATCH)
     config.dataset_num_iters_per_eval_runner = 3 if case.batches == "three" else None
     spec = MultiRLModuleSpec(rl_module_specs={MODULE: RLModuleSpec(ScaledObservations, *SPACES)})
-    runner = OfflinePolicyEvaluationRunner(config, spec, spaces={"__env__": SPACES})
+    spaces = dict.fromkeys(["__env__", "__env_single__"], SPACES)
+    runner = OfflinePolicyEvaluationRunner(config, spec, spaces=spaces)
     rows = [{"episodes": episode} for episode in episodes]
     runner.set_dataset_iterator(local_datasets.Dataset(lambda: rows, {}))
     return runner
@@ -107,6 +108,7 @@ def check(case: Case, checks: Checks) -> None:
 
     batches = 3 if case.batches == "three" else EPISODES // BATCH
     seen = list(itertools.islice(itertools.cycle(episodes), batches * BATCH))
+    checks.may_raise("offline_estimate_cannot_start")
     results = runner.run()
     right = [estimate(episode, episode["actions"], 0.5) for episode in seen]
     wrong = [estimate(episode, 0 * episode["actions"], 0.5) for episode in seen]

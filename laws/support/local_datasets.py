@@ -61,6 +61,9 @@ class Dataset:
 
         return Batches(self, batch_size, finish)
 
+    # Ray 2.48 calls it by this name.
+    _iter_batches = iter_batches
+
     def iter_torch_batches(self, *, batch_size: int, device: Any, **kwargs: Any) -> Batches:
         def finish(batch: dict) -> dict:
             return {name: torch.as_tensor(column, device=device) for name, column in batch.items()}
