@@ -57,6 +57,33 @@ def in_runner(agent, episode, **_):
 
 config.multi_agent(policy_mapping_fn=in_runner).env_runners(num_env_runners=RUNNERS)
 """
+OWN_VALUES = """
+from ray.rllib.algorithms.ppo.torch.ppo_torch_learner import PPOTorchLearner
+from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+
+class WithSpread(DefaultPPOTorchRLModule):
+    def compute_values(self, batch, embeddings=None, with_spread=ALWAYS):
+        values = super().compute_values(batch, embeddings)
+        return (values, values.abs()) if with_spread else values
+
+class Learner(PPOTorchLearner):
+    def compute_loss_for_module(self, *, module_id, batch, **more):
+        _, spread = self.module[module_id].compute_values(batch, with_spread=True)
+        loss = super().compute_loss_for_module(module_id=module_id, batch=batch, **more)
+        return loss + 0.01 * spread.mean()
+
+config.rl_module(rl_module_spec=RLModuleSpec(WithSpread)).training(learner_class=Learner)
+"""
+
+
+@pytest.mark.parametrize("always", [False, True])
+def test_values_need_their_usual_form_only_where_rllib_asks_for_them(environment, always):
+    report = examined.run(environment, TEAM + OWN_VALUES.replace("ALWAYS", str(always)) + BUILD)
+    assert ["must return a tensor" in each["message"] for each in report["findings"]] == [
+        True
+    ] * always
+    assert ("a checkpoint" in report["checked"]) != always
 
 
 def test_agents_may_be_named_only_by_the_spaces_and_locals_are_freed_as_usual(environment):
@@ -72,4 +99,4 @@ def test_code_for_an_actor_is_a_mistake_only_without_remote_runners(environment,
     assert ["only available in an actor" in each["message"] for each in report["findings"]] == [
         True
     ] * errors
-    assert any("only in a remote runner" in text for text in report["not_checked"]) != errors
+    assert ("only in a remote runner" in str(report["stopped"])) != errors

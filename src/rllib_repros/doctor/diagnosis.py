@@ -199,6 +199,8 @@ def diagnose(outcome: Outcome, script: Path, cell: Cell, repros: Sequence[Repro]
     stopped = _stop(outcome, script)
     if stopped and not observed.checked:
         not_checked.append("The config, the env, the module and training.")
+    elif stopped:
+        not_checked.append("All that comes after the stop, and RLlib's defects.")
     report = DoctorReport(
         script=sites.shown(script),
         ray=cell.packages["ray"],

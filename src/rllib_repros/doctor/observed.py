@@ -42,7 +42,7 @@ class Observed(msgspec.Struct, frozen=True):
     # The error behind the last finding, or behind `ending`.
     traceback: str = ""
 
-    # These say why the script gave nothing to examine.
+    # These say why the script gave nothing to examine, or the examination could not go on.
     ending: str = ""
     ended_at: Place | None = None
     stack: str = ""

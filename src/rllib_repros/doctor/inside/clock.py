@@ -49,17 +49,18 @@ def _frames_of(stage: _Stage) -> list[tuple[FrameType, int]]:
     return [(frame, line) for frame, line in stack if frame not in stage.outer][::-1]
 
 
-def _follow(stage: _Stage, limit: float) -> None:
-    """Watch the second half of a stage's time, or until the stage changes."""
+def follow(seconds: float) -> Overrun | None:
+    """Watch the stage for so long, and say where it has stayed. If it ends first, return None."""
+    stage, end = _stages[-1], time.monotonic() + seconds
     stuck = _frames_of(stage)
-    while time.monotonic() - stage.start <= limit:
+    while time.monotonic() <= end:
         time.sleep(_TICK_SECONDS)
         if stage is not _stages[-1]:
-            return
+            return None
         lines = dict(_frames_of(stage))
         stuck = [(frame, lines[frame]) for frame, _ in stuck if frame in lines]
         del lines
-    stage.on_overrun(Overrun(_frames_of(stage), stuck, limit))
+    return Overrun(_frames_of(stage), stuck, end - stage.start)
 
 
 def _watch(limit: float) -> None:
@@ -68,8 +69,9 @@ def _watch(limit: float) -> None:
     while True:
         time.sleep(_TICK_SECONDS)
         stage = _stages[-1]
-        if time.monotonic() - stage.start > limit / 2:
-            _follow(stage, limit)
+        left = limit - (time.monotonic() - stage.start)
+        if left < limit / 2 and (overrun := follow(left)):
+            stage.on_overrun(overrun._replace(seconds=limit))
 
 
 def start(limit: float) -> None:

@@ -86,8 +86,7 @@ def culprit_argument(error: BaseException) -> str:
 def report_error(setup: Setup, check: str, doing: str, error: BaseException) -> NoReturn:
     text, what = text_of(error), summary(error)
     if _NEEDS_AN_ACTOR in what and setup.get("num_env_runners"):
-        report.not_checked(f"{doing} works only in a remote runner, and is tried in this process.")
-        report.end()
+        report.end(ending=f"{doing} works only in a remote runner, and is tried in this process.")
     if cause := report.suspect_for(text):
         report.fatal(cause._replace(message=f"{cause.message} As it is, it ends in {what}."))
     message = f"{doing} raises {what}."
@@ -106,8 +105,7 @@ def _report_overrun(setup: Setup, check: str, doing: str, overrun: clock.Overrun
         report.fatal(Finding(check, place, message))
     if cause := report.suspect_for("overrun"):
         report.fatal(cause)
-    report.not_checked(f"{doing} took over {overrun.seconds:g} s. --timeout allows more.")
-    report.end()
+    report.end(ending=f"{doing} took over {overrun.seconds:g} s. --timeout allows more.")
 
 
 @contextlib.contextmanager

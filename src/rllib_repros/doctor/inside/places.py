@@ -11,6 +11,7 @@ import linecache
 import os
 import re
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import FrameType
@@ -68,6 +69,12 @@ def innermost(frames: Iterable[tuple[FrameType, int]]) -> Place | None:
         if is_users(frame.f_code.co_filename):
             found = Place(frame.f_code.co_filename, line)
     return found
+
+
+def is_called_by_user() -> bool:
+    """Whether the nearest frame outside this package is the user's."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    return is_users(next(file for file in files if _OURS not in file))
 
 
 def caller() -> Place | None:

@@ -110,12 +110,11 @@ class UserEnv:
     def _space(self, kind: str, agent: Any) -> Any:
         if not self.is_multi_agent:
             return getattr(self.env, f"{kind}_space", None)
-        if not self._declared_agents() and agent in self._agents_of_spaces():
-            return getattr(self.core, f"{kind}_space")[agent]
-        if hasattr(self.core, f"get_{kind}_space"):
+        is_keyed = not self._declared_agents() and agent in self._agents_of_spaces()
+        if hasattr(self.core, f"get_{kind}_space") and not is_keyed:
             return getattr(self.core, f"get_{kind}_space")(agent)
         space = getattr(self.core, f"{kind}_space", None)
-        return dict(spaces.parts(space)).get(agent, space)
+        return dict(space if isinstance(space, Mapping) else spaces.parts(space)).get(agent, space)
 
     def observation_space(self, agent: Any = None) -> Any:
         space = self._space("observation", agent)

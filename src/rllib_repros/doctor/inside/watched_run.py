@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from rllib_repros.doctor.inside import places
 from rllib_repros.doctor.inside.checks import (
     losses,
     module_function,
@@ -110,8 +111,12 @@ class WatchedRun:
     def _values(self, user: UserModule, compute: Any, batch: Any, *args: Any, **kwargs: Any) -> Any:
         module_inputs.check(user, "train", batch)
         values = compute(batch, *args, **kwargs)
-        if user.is_own:
+        # What it gives to the user's own learner or connector is between the two.
+        if user.is_own and not places.is_called_by_user():
             module_outputs.check_values(user, batch, values)
+        if not torch.is_tensor(values):
+            return values
+        if user.is_own:
             parameters.check_registered(user, values, self._optimized())
         if "value_targets" in batch and values.shape == batch["value_targets"].shape:
             self.value_errors[user.id].append(losses.value_errors(batch, values))
