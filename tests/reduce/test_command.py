@@ -141,6 +141,48 @@ def test_a_hang_stays_in_its_function(reduce):
     assert "def wait" in ran.code and "other" not in ran.code
 
 
+@pytest.mark.weekly
+def test_a_pause_before_a_hang_is_not_taken_for_it(reduce):
+    code = """
+        import time
+        def pause():
+            time.sleep(4)
+        def spin():
+            while True:
+                pass
+        pause()
+        spin()
+    """
+    ran = reduce(code, "--timeout", "10")
+    assert ran.returncode == 0 and "def spin" in ran.code and "pause" not in ran.code
+
+
+@pytest.mark.slow
+def test_an_env_gives_way_to_a_stub_with_its_spaces(reduce):
+    """The remote runners die of it, for which RLlib raises the same error as for any cause."""
+    code = """
+        import gymnasium as gym
+        from ray.rllib.algorithms.ppo import PPOConfig
+        from ray.rllib.env import MultiAgentEnv
+        class Market(MultiAgentEnv):
+            def __init__(self, config):
+                super().__init__()
+                self.possible_agents = self.agents = config["traders"]
+                prices = gym.spaces.Dict(bid=gym.spaces.Box(0, float("inf"), (config["goods"],)))
+                self.observation_spaces = dict.fromkeys(self.agents, prices)
+                self.action_spaces = dict.fromkeys(self.agents, gym.spaces.Discrete(3))
+            def reset(self, *, seed=None, options=None):
+                return {name: self.observation_spaces[name].sample() for name in self.agents}, {}
+            def step(self, actions):
+                return self.reset()[0], {}, {"__all__": True}, {"__all__": False}, {}
+        config = PPOConfig().environment(Market, env_config={"traders": ["a", "b"], "goods": 7})
+        config.multi_agent(policies={"p"}, policy_mapping_fn=lambda *_, **__: "p").build_algo()
+    """
+    ran = reduce(code)
+    assert ran.returncode == 0 and "No default encoder config" in ran.stdout
+    assert "Market" not in ran.code and 'spaces.Box(0.0, float("inf"), (7,))' in ran.code
+
+
 LONG = "import time\n" + "".join(f"step{n} = time.sleep(0.01)\n" for n in range(9)) + "int('x')"
 
 

@@ -18,14 +18,21 @@ class Agreeing:
 
     ray = Version("2.61.0")
 
-    def __init__(self, source, files=(), judges_training=False):
+    def __init__(self, source, files=(), modules=(), judges_training=False):
         self.source, self.judges_training = plain(source), judges_training
-        self.run = SimpleNamespace(files=files, iterations=0, drawn={"lr": "0.5"})
+        self.run = SimpleNamespace(files=files, modules=modules, iterations=0, agents=())
+        self.run.drawn = {"lr": "0.5"}
+
+    def is_on_the_way(self, node):
+        return False
+
+    def allow_unbound_names(self, source):
+        pass
 
     def keep_first(self, sources):
         self.source = next(iter(sources), self.source)
 
-    def keep_most(self, tree, changes):
+    def keep_most(self, tree, changes, are_idle=False):
         self.source = trees.changed(tree, changes)
 
 
@@ -65,6 +72,9 @@ def after(one_pass, source, **facts):
         (env, "c.environment(Maze)", "c.environment('CartPole-v1')"),
         (unused, "import a, b\nx = a.f()\ndef g(): return x\nprint(1)\nb.h()", "import b\nb.h()"),
         (nesting, "def f(a, b=2):\n    return a + b\nx = f(1)", "b = 2\na = 1\nx = a + b"),
+        (nesting, "for a in b:\n    f(a)", "a = next(iter(b))\nf(a)"),
+        (nesting, "for a in range(9):\n    f(a)", "a = 0\nf(a)"),
+        (nesting, "for a in b:\n    f()", "f()"),
         (nesting, "with a:\n    while b:\n        c()", "c()"),
     ],
 )
@@ -100,6 +110,43 @@ def test_a_stub_keeps_the_spaces():
     assert "action_space = space" in stub and "sample()" in stub and "move" not in stub
 
 
+def result_of_joined(folder, files):
+    (folder / "kit").mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    names = {"__name__": "__main__"}
+    imported = [name.removesuffix(".py").removesuffix("/__init__") for name in files]
+    facts = {"files": [folder / name for name in files]}
+    facts["modules"] = [name.replace("/", ".") for name in imported]
+    exec(after(modules, files["train.py"], **facts), names)
+    return names["result"]
+
+
+@pytest.mark.parametrize(
+    ("script", "module"),
+    [
+        ("from math import floor as cut", "from math import ceil as cut\nget = lambda: cut(1.5)"),
+        ("from math import floor as cut", "def cut(x): return 2\nget = lambda: cut(1.5)"),
+        ("def cut(x): return 1", "from math import ceil as cut\nget = lambda: cut(1.5)"),
+        ("cut = int", "import train\ndef get():\n    for train in [2]: return train.real"),
+        ("cut = int", "import train\nget = lambda: [train.real for train in [2]][0]"),
+        ("cut = int", "cut = 3\ndef get(cut=2): return cut"),
+        ("cut = int", "cut = 1\ndef get():\n    global cut\n    cut += 1\n    return cut"),
+    ],
+)
+def test_a_name_that_two_modules_have_keeps_both_meanings(tmp_path, script, module):
+    files = {"train.py": f"{script}\nfrom a import get\nresult = get(), cut(1.5)", "a.py": module}
+    assert result_of_joined(tmp_path, files) == (2, 1)
+
+
+def test_a_module_may_have_a_librarys_name_and_import_the_script(tmp_path):
+    files = {
+        "train.py": "from kit.math import root\nSIZE = 9\nresult = root()",
+        "kit/math.py": "import math, train\ndef root(): return math.sqrt(train.SIZE)",
+    }
+    assert result_of_joined(tmp_path, files) == 3
+
+
 def test_joined_modules_keep_their_own_names_apart(tmp_path):
     files = {
         "train.py": "import kit.b\nfrom kit import *\nSIZE = 1\nresult = SIZE, kit.b.SIZE, size()",
@@ -107,12 +154,7 @@ def test_joined_modules_keep_their_own_names_apart(tmp_path):
         "kit/a.py": "SIZE = 2\ndef get(): return SIZE\nif __name__ == '__main__': SIZE = 0",
         "kit/b.py": "from __future__ import annotations\nfrom . import a\nSIZE = a.SIZE + 1",
     }
-    (tmp_path / "kit").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    names = {"__name__": "__main__"}
-    exec(after(modules, files["train.py"], files=[tmp_path / name for name in files]), names)
-    assert names["result"] == (1, 3, 2)
+    assert result_of_joined(tmp_path, files) == (1, 3, 2)
 
 
 @pytest.mark.parametrize(

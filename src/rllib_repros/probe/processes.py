@@ -91,6 +91,17 @@ def command_line(pid: int) -> str:
     return _read(pid, "cmdline")
 
 
+def cpu_seconds(pid: int) -> float:
+    """Return the CPU time of a process and of the children that it has waited for."""
+    ticks = _read(pid, "stat").rpartition(") ")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def wants_a_core(pid: int) -> bool:
+    """Whether its main thread is running, or waits only for a core or a disk."""
+    return _read(pid, "stat").rpartition(") ")[2].startswith(("R", "D"))
+
+
 def private_bytes(pid: int) -> int:
     """Resident memory that no file backs."""
     fields = _read(pid, "statm").split()

@@ -17,6 +17,7 @@ from rllib_repros.results.observation import Frame, Link
 
 _OUR_FRAME = re.compile(r'  File ".*/rllib_repros/(?:doctor|reduce)/inside/.*\n(?:    .*\n)*')
 _MODULE_OF_CLASS = re.compile(r"(?<=<class ')[\w.<>]+\.|(?<=<)[\w.]+\.(?=\w+ object)")
+_OUTER_FUNCTION = re.compile(r"\w+\.<locals>\.")
 _USERS = "the script"
 _HANG = "a hang"
 
@@ -56,7 +57,9 @@ def _is_rays(frame: Frame, run: Run) -> bool:
 def _failure(run: Run, link: Link, text: str, signature: Signature | None = None) -> Failure:
     frames = [frame for frame in link.frames if not _OUR_FRAME.match(f'  File "{frame.file}"\n')]
     frames = [frame for frame in frames if not frame.file.startswith("<frozen importlib")]
-    is_through_ray = any(_is_rays(frame, run) for frame in frames)
+    # Ray cuts the first frames off an actor's traceback.
+    is_remote = run.error is not None and run.error.origin == "actor"
+    is_through_ray = is_remote or any(_is_rays(frame, run) for frame in frames)
 
     def name(frame: Frame) -> str:
         if frame.file not in run.files:
@@ -64,7 +67,7 @@ def _failure(run: Run, link: Link, text: str, signature: Signature | None = None
         return f"{frame.function}()" if is_through_ray or link.type == _HANG else _USERS
 
     known = [frame for frame in frames if frame.file in run.files or _is_rays(frame, run)]
-    message = _MODULE_OF_CLASS.sub("", link.message)
+    message = _OUTER_FUNCTION.sub("", _MODULE_OF_CLASS.sub("", link.message))
     is_in_script = bool(frames and run.files) and frames[-1].file == run.files[0]
     return Failure(
         kind=link.type,
@@ -106,6 +109,14 @@ def of(run: Run) -> Failure | None:
         failure = _failure(run, link, _stack_text(frames))
         return Failure(**{**vars(failure), "place": failure.place[1:]})
     return None
+
+
+def lines_on_the_way(run: Run) -> set[int]:
+    """Return the lines of the script that were running as it failed."""
+    frames = [*run.stuck]
+    if run.error:
+        frames += _first_cause(run.error.links, run).frames + run.error.links[0].frames
+    return {frame.line for frame in frames if frame.file in run.files[:1]}
 
 
 def own_check(failure: Failure, source: str) -> set[str]:

@@ -41,14 +41,14 @@ _FIRST: list[Pass] = [
     tune.apply,
     small.apply,
     values.apply,
-    unused.apply,
-    Search.try_alone,
     env.apply,
     settings.apply,
+    # The env and the settings that have gone leave code that no longer runs.
+    values.apply,
 ]
 _GENERAL: list[Pass] = [statements.apply, nesting.apply, expressions.apply]
 _REPEATED: list[Pass] = [unused.apply, *_GENERAL, modules.apply, Search.try_alone]
-# A candidate that hangs is judged after this share of the time that the script itself is given.
+# A candidate that hangs while it works is judged after this share of the time that the script itself is given.
 _SHARE_OF_PATIENCE = 0.25
 _MIN_PATIENCE = 10
 
@@ -105,11 +105,15 @@ def _failure_of(run: Run, request: Request) -> Failure:
 
 def _candidate_job(job: Job, run: Run, failure: Failure) -> Job:
     """A candidate that outlasts the failure by far is not going to meet it."""
-    patience = job.patience
-    if failure.is_hang:
-        patience = max(patience * _SHARE_OF_PATIENCE, min(patience, _MIN_PATIENCE))
-    seconds = 2 * run.seconds + 20
-    return replace(job, seconds=seconds, patience=patience, max_iterations=run.iterations + 1)
+    job = replace(job, seconds=2 * run.seconds + 20, max_iterations=run.iterations + 1)
+    if not failure.is_hang or run.is_idle:
+        return replace(job, ends_when_idle=run.is_idle)
+    patience = max(job.patience * _SHARE_OF_PATIENCE, min(job.patience, _MIN_PATIENCE))
+    return replace(job, patience=patience)
+
+
+def _patient(job: Job, patience: float) -> Job:
+    return replace(job, patience=patience, ends_when_idle=False)
 
 
 def _shrink(search: Search, request: Request) -> None:
@@ -129,7 +133,7 @@ def _confirmed(search: Search, cold: Runner, patience: float) -> tuple[Job, Fail
     step = 1
     while step <= len(search.history):
         job = search.history[-step]
-        written = replace(job, source=layout.code(job.source), patience=patience)
+        written = replace(_patient(job, patience), source=layout.code(job.source))
         written = replace(written, seconds=job.seconds + patience)
         found = [failures.of(run) for run in cold.run([written] * cold.jobs)]
         if found[0] and all(failure == search.failure for failure in found):
@@ -195,7 +199,9 @@ def reduce(
             runner = stack.enter_context(new_runner(is_warm=True))
             # A failure that hangs on the order of imports needs a new process each time.
             if _disagreement(runner, job, failure):
-                runner, job = cold, replace(job, patience=whole.patience)
+                runner, job = cold, _patient(job, whole.patience)
+        elif job.ends_when_idle and _disagreement(cold, job, failure):
+            job = _patient(job, whole.patience)
         if runner is cold and (other := _disagreement(cold, job, failure)):
             raise InputError(
                 f"The script fails only now and then. One run gave {failure.describe()}, and "

@@ -30,6 +30,7 @@ class Job:
     """A run may take `seconds` in all, and `patience` without finishing an iteration.
 
     Alone, it has an empty folder and no arguments. Otherwise it stands in for the user's script.
+    If it `ends_when_idle`, a few seconds in which none of its processes works count as a hang.
     """
 
     source: str
@@ -37,10 +38,19 @@ class Job:
     patience: float
     max_iterations: int | None = None
     is_alone: bool = False
+    ends_when_idle: bool = False
+
+
+class Agent(msgspec.Struct, frozen=True, array_like=True):
+    """Each part is source. An agent that is alone has no id, and an unusual space no source."""
+
+    id: str | None
+    observation_space: str | None
+    action_space: str | None
 
 
 class Run(msgspec.Struct, frozen=True):
-    """`files` are the user's that it executed, the script first. The last three are notes."""
+    """`files` are the user's that it executed, the script first. The last four are notes."""
 
     seconds: float
     status: int
@@ -50,13 +60,17 @@ class Run(msgspec.Struct, frozen=True):
     is_done: bool = False
     error: Error | None = None
     stuck: tuple[Frame, ...] = ()
+    is_idle: bool = False
     iterations: int = 0
     has_built: bool = False
     has_imported_rllib: bool = False
     files: tuple[str, ...] = ()
+    # The name under which each of them was imported, if it was.
+    modules: tuple[str, ...] = ()
     ran: frozenset[int] = frozenset()
     values: dict[int, str] = {}
     drawn: dict[str, str] = {}
+    agents: tuple[Agent, ...] = ()
 
 
 class Runner:
@@ -113,6 +127,7 @@ class Runner:
             "seconds": job.seconds,
             "patience": job.patience,
             "max_iterations": job.max_iterations,
+            "ends_when_idle": job.ends_when_idle,
             "names_a_cluster": os.environ.get("RAY_ADDRESS", "local") != "local",
         }
         return f"{json.dumps(request)}\n".encode()

@@ -1,11 +1,13 @@
 """Hold the smallest program so far, and keep those changes to it under which it still fails."""
 
 import ast
+import re
 import time
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from keyword import iskeyword
 
 from packaging.version import Version
 
@@ -16,6 +18,7 @@ from rllib_repros.reduce.trees import Change
 
 # A failure must come this many times in a row, at the start and whenever a seed goes.
 REPEATS = 3
+_NAME = re.compile(r"\w+")
 
 
 class TimeIsUpError(Exception):
@@ -38,6 +41,7 @@ class Search:
         assert failure
         self.runner, self.history, self.run, self.failure = runner, [job], run, failure
         self.ray = ray
+        self._tried: set[object] = set()
         self._deadline, self._on_progress = deadline, on_progress
         self._refused: set[tuple[str, bool]] = set()
         self._unbound = trees.unbound_names(job.source)
@@ -55,6 +59,32 @@ class Search:
 
     def keep_own_check(self) -> None:
         self._kept_statements = failures.own_check(self.failure, self.source)
+
+    def is_on_the_way(self, node: ast.AST) -> bool:
+        """Whether it is a statement of the best that was running as that failed."""
+        if not isinstance(node, ast.stmt):
+            return False
+        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        return not failures.lines_on_the_way(self.run).isdisjoint(lines)
+
+    def remove_most(self, tree: ast.Module, nodes: Sequence[ast.AST]) -> None:
+        """What was needed before is tried again only if a use of one of its names has gone."""
+        uses = Counter(_NAME.findall(self.source))
+
+        def situation(node: ast.AST) -> object:
+            text = ast.unparse(node)
+            names = [name for name in _NAME.findall(text) if name != "self" and not iskeyword(name)]
+            indent = node.col_offset if isinstance(node, ast.stmt) else None
+            return indent, text, tuple(uses[name] for name in names)
+
+        nodes = [node for node in nodes if not self.is_on_the_way(node)]
+        untried = [node for node in nodes if situation(node) not in self._tried]
+        self._tried.update(map(situation, untried))
+        self.keep_most(tree, [{node: None} for node in untried])
+
+    def allow_unbound_names(self, source: str) -> None:
+        """The user's modules may read a name that nothing binds, in code that never runs."""
+        self._unbound |= trees.unbound_names(source)
 
     def _is_worth_a_run(self, job: Job) -> bool:
         if job == self.history[-1] or (job.source, job.is_alone) in self._refused:
@@ -84,12 +114,13 @@ class Search:
             return True
         return self._kept_statements <= failures.own_check(failure, job.source)
 
-    def _try(self, jobs: Sequence[Job]) -> list[bool]:
+    def _try(self, jobs: Sequence[Job], *, are_idle: bool = False) -> list[bool]:
         """Say of each whether it fails in the same way. The first that does becomes the best."""
         answers, first = [], None
         for job, run in zip(jobs, self._run(jobs), strict=True):
             is_good = self._is_same(run) and self._is_same_check(job, failures.of(run))
-            if is_good and not first and job.source.count("seed") < self.source.count("seed"):
+            loses_seed = not are_idle and job.source.count("seed") < self.source.count("seed")
+            if is_good and not first and loses_seed:
                 is_good = all(map(self._is_same, self._run([job] * (REPEATS - 1))))
             if not is_good:
                 self._refused.add((job.source, job.is_alone))
@@ -121,8 +152,14 @@ class Search:
             if any(self._try(jobs[start : start + self.runner.jobs])):
                 return
 
-    def keep_most(self, tree: ast.Module, changes: Sequence[Change]) -> None:
-        """Make as many of these changes as leave the failure: all at once, or else by halves."""
+    def keep_most(
+        self, tree: ast.Module, changes: Sequence[Change], *, are_idle: bool = False
+    ) -> None:
+        """Make as many of these changes as leave the failure: all at once, or else by halves.
+
+        Changes that `are_idle` should not alter what the program does. So they take no seed away,
+        and once an exception is found, the rest are tried together.
+        """
         made: list[Change] = []
         waiting = deque([list(changes)] if changes else [])
         while waiting:
@@ -135,7 +172,7 @@ class Search:
                     jobs.append(job)
                 elif job.source != self.source:
                     waiting.extendleft(reversed(_halves(group)))
-            answers = self._try(jobs) if jobs else []
+            answers = self._try(jobs, are_idle=are_idle) if jobs else []
             again = []
             for number, (group, is_good) in enumerate(zip(groups, answers, strict=True)):
                 if not is_good:
@@ -146,6 +183,10 @@ class Search:
                     # It was tried without the group that has just been made.
                     again.append(group)
             waiting.extendleft(reversed(again))
+            refused = [group for group, is_good in zip(groups, answers, strict=True) if not is_good]
+            has_exception = any(len(group) == 1 for group in refused)
+            if are_idle and has_exception and waiting:
+                waiting = deque([[change for group in waiting for change in group]])
 
 
 def _halves(group: list[Change]) -> list[list[Change]]:

@@ -105,6 +105,14 @@ def named_values(tree: ast.AST) -> Iterator[tuple[str, ast.expr]]:
                     yield key.value, value
 
 
+def with_imports(source: str, imports: str) -> str:
+    """Put these statements first, but after the imports from `__future__`, which must be."""
+    tree = ast.parse(source)
+    futures = sum(getattr(each, "module", "") == "__future__" for each in tree.body)
+    tree.body[futures:futures] = statements(imports)
+    return ast.unparse(tree)
+
+
 def bound_by(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 

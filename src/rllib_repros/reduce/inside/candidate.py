@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from rllib_repros.doctor.inside import after_import, clock, places, private_ray, report
 from rllib_repros.probe import chains
-from rllib_repros.reduce.inside import lost_runners, without_ray
+from rllib_repros.reduce.inside import idleness, lost_runners, without_ray
 from rllib_repros.reduce.inside.notes import Notes
 
 
@@ -24,13 +24,14 @@ class _Watch:
     def __init__(self, max_iterations: int | None) -> None:
         self._max_iterations = max_iterations
         self._iterations = 0
-        self._files: dict[str, None] = {}
+        self._files: dict[str, str] = {}
         self.notes = Notes()
 
     def end(self, **fields: Any) -> NoReturn:
         own = [file for file in list(self._files) if places.is_users(file)]
         fields["has_imported_rllib"] = "ray.rllib" in sys.modules
-        report.end(iterations=self._iterations, files=own, **self.notes.as_data(), **fields)
+        fields.update(files=own, modules=[self._files[file] for file in own])
+        report.end(iterations=self._iterations, **self.notes.as_data(), **fields)
 
     def on_error(self, error: BaseException) -> NoReturn:
         self.end(error=chains.describe(error, "main"))
@@ -50,7 +51,7 @@ class _Watch:
             {"file": frame.f_code.co_filename, "line": line, "function": frame.f_code.co_name}
             for frame, line in overrun.stuck
         ]
-        self.end(stuck=stuck)
+        self.end(stuck=stuck, is_idle=idleness.is_idle())
 
     def on_iteration(self) -> None:
         self._iterations += 1
@@ -61,7 +62,8 @@ class _Watch:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec" and getattr(arguments[0], "co_name", "") == "<module>":
-            self._files[arguments[0].co_filename] = None
+            # A module is entered there just before its code runs.
+            self._files[arguments[0].co_filename] = list(sys.modules)[-1]
 
     def follow_tune(self, tune: Any) -> None:
         """Count iterations, and take a trial's error for the script's, as `fit()` hides it."""
@@ -77,6 +79,20 @@ class _Watch:
                 self.on_error(exc if isinstance(exc, BaseException) else RuntimeError(exc))
 
         setattr(trials.Trial, name, handle_error)
+
+    def follow_runner(self, module: Any) -> None:
+        """Note the spaces of the env, from which a stub is written."""
+        is_multi_agent = hasattr(module, "MultiAgentEnvRunner")
+        runner = module.MultiAgentEnvRunner if is_multi_agent else module.SingleAgentEnvRunner
+        if not (make_env := getattr(runner, "make_env", None)):
+            return
+
+        @functools.wraps(make_env)
+        def make_and_note(runner: Any) -> None:
+            make_env(runner)
+            self.notes.take_env(runner.env, is_multi_agent)
+
+        runner.make_env = make_and_note
 
     @staticmethod
     def _call_before(cls: Any, name: str, call: Any) -> None:
@@ -126,6 +142,8 @@ def run(job: dict[str, Any], scratch: Path) -> NoReturn:
     else:
         lost_runners.watch(scratch.parent / "r", watch.on_lost_runner)
     after_import.call("ray.tune", watch.follow_tune)
+    for kind in ("single", "multi"):
+        after_import.call(f"ray.rllib.env.{kind}_agent_env_runner", watch.follow_runner)
     sys.addaudithook(watch.audit)
     threading.excepthook = watch.on_thread_error
     vars(builtins)["_reduce_note"] = watch.notes.take
@@ -137,6 +155,8 @@ def run(job: dict[str, Any], scratch: Path) -> NoReturn:
     places.scripts.append(script)
     clock.begin("The script", watch.on_overrun)
     clock.start(job["patience"])
+    if job["ends_when_idle"]:
+        idleness.watch(watch.on_overrun)
     try:
         exec(compile(job["source"], script, "exec", dont_inherit=True), vars(module))
     except BaseException as error:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 from typing import Any
+
+from rllib_repros.reduce.inside import spaces
 
 _MAX_CHARACTERS = 4000
 _MAX_ITEMS = 200
@@ -27,6 +30,7 @@ class Notes:
     def __init__(self) -> None:
         self._values: dict[int, str | None] = {}
         self._drawn: dict[str, str] = {}
+        self._agents: list[list[str | None]] = []
         self._is_closed = False
 
     def close(self) -> None:
@@ -37,8 +41,13 @@ class Notes:
         if self._values.get(number, "") is None:
             return
         is_result = self._is_closed and number not in self._values
-        text = repr(value) if _is_plain(value) and not is_result else None
+        text = None if is_result else repr(value) if _is_plain(value) else spaces.source_of(value)
         self._values[number] = text if self._values.get(number, text) == text else None
+
+    def take_env(self, env: Any, is_multi_agent: bool) -> None:
+        # The env is the user's, and its spaces may be what is wrong with it.
+        with contextlib.suppress(Exception):
+            self._agents = self._agents or spaces.of_env(env, is_multi_agent)
 
     def take_drawn(self, values: dict[str, Any]) -> None:
         """Remember what Tune drew for the trial that failed, by the last word of each path."""
@@ -58,5 +67,6 @@ class Notes:
             "ran": list(self._values),
             "values": values,
             "drawn": self._drawn,
+            "agents": self._agents,
             "has_built": self._is_closed,
         }

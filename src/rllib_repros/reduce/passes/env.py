@@ -1,13 +1,17 @@
-"""Replace the user's env by a stock one, or else by a stub with the same spaces."""
+"""Replace the user's env by a stock one or a stub with the same spaces, or else its methods."""
 
 import ast
+import textwrap
+from collections.abc import Sequence
 
 from packaging.version import Version
 
 from rllib_repros.reduce import trees
+from rllib_repros.reduce.runs import Agent
 from rllib_repros.reduce.search import Search
 from rllib_repros.reduce.trees import Change
 
+IMPORTS_OF_SPACES = "import numpy as np\nfrom gymnasium import spaces"
 _STOCK = ("CartPole-v1", "Pendulum-v1")
 _ONE_AGENT = """
 def reset(self, *, seed=None, options=None):
@@ -17,9 +21,11 @@ def step(self, action):
 """
 _SEVERAL_AGENTS = """
 def reset(self, *, seed=None, options=None):
-    return {agent: self.get_observation_space(agent).sample() for agent in self.possible_agents}, {}
+    agents = self.possible_agents
+    return {agent: self.get_observation_space(agent).sample() for agent in agents}, {}
 def step(self, actions):
-    return self.reset()[0], dict.fromkeys(actions, 0.0), {"__all__": True}, {"__all__": False}, {}
+    rewards = dict.fromkeys(actions, 0.0)
+    return self.reset()[0], rewards, {"__all__": True}, {"__all__": False}, {}
 """
 _OLD_GYM = """
 def reset(self):
@@ -29,15 +35,75 @@ def step(self, action):
 """
 
 
-def _stock(tree: ast.Module) -> list[Change]:
-    places = [value for name, value in trees.named_values(tree) if name == "env"]
-    places += [call.args[0] for call in trees.calls(tree, "environment") if call.args]
-    if not places or any(getattr(place, "value", None) in _STOCK for place in places):
+def is_stub(node: ast.AST) -> bool:
+    """The other passes leave the stub whole, so that it stays an env that works."""
+    return isinstance(node, ast.ClassDef) and node.name == "StubEnv"
+
+
+def in_stub(tree: ast.Module) -> set[ast.AST]:
+    nodes = (node for stub in filter(is_stub, tree.body) for node in ast.walk(stub))
+    return {node for node in nodes if isinstance(node, ast.stmt | ast.expr) and not is_stub(node)}
+
+
+def _places(tree: ast.Module) -> list[ast.expr]:
+    """Return the expressions that name the env."""
+    setters = trees.calls(tree, "environment")
+    places = [place for call in setters if (place := trees.argument(call, 0, "env"))]
+    return places or [value for name, value in trees.named_values(tree) if name == "env"]
+
+
+def _with_env(tree: ast.Module, env: str) -> str:
+    """Return the source with another env, and without the settings and creator of the old one."""
+    change: Change = dict.fromkeys(_places(tree), trees.expression(env))
+    for node in ast.walk(tree):
+        if (isinstance(node, ast.keyword) and node.arg == "env_config") or (
+            isinstance(node, ast.Expr) and trees.calls(node, "register_env")
+        ):
+            change[node] = None
+    return trees.changed(tree, [change])
+
+
+def _by_agent(agents: Sequence[Agent], spaces: Sequence[str | None]) -> str:
+    if len(set(spaces)) == 1:
+        return f"dict.fromkeys(possible_agents, {spaces[0]})"
+    items = (f"{agent.id}: {space}" for agent, space in zip(agents, spaces, strict=True))
+    return f"{{{', '.join(items)}}}"
+
+
+def _stub_class(agents: Sequence[Agent]) -> str:
+    observed = [agent.observation_space for agent in agents]
+    acted = [agent.action_space for agent in agents]
+    if agents[0].id is None:
+        start = "import gymnasium\nclass StubEnv(gymnasium.Env):"
+        body = [f"observation_space = {observed[0]}", f"action_space = {acted[0]}"]
+        body += ["def __init__(self, config=None): pass", _ONE_AGENT]
+    else:
+        start = "from ray.rllib.env import MultiAgentEnv\nclass StubEnv(MultiAgentEnv):"
+        body = [
+            f"agents = possible_agents = [{', '.join(str(agent.id) for agent in agents)}]",
+            f"observation_spaces = {_by_agent(agents, observed)}",
+            f"action_spaces = {_by_agent(agents, acted)}",
+            "def __init__(self, config=None): super().__init__()",
+            _SEVERAL_AGENTS,
+        ]
+    return "\n".join([IMPORTS_OF_SPACES, start, textwrap.indent("\n".join(body), "    ")])
+
+
+def _other_envs(tree: ast.Module, agents: Sequence[Agent]) -> list[str]:
+    """Return the source with each env that may do: a stock one, or a stub of few or all agents."""
+    places = [ast.unparse(place) for place in _places(tree)]
+    if not places or not {*map(repr, _STOCK), "StubEnv"}.isdisjoint(places):
         return []
-    return [dict.fromkeys(places, ast.Constant(name)) for name in _STOCK]
+    is_multi_agent = bool(agents) and agents[0].id is not None
+    sources = [] if is_multi_agent else [_with_env(tree, repr(name)) for name in _STOCK]
+    if agents and all(agent.observation_space and agent.action_space for agent in agents):
+        with_stub = _with_env(tree, "StubEnv")
+        for some in (agents[:1], agents[:2], agents):
+            sources.append(trees.with_imports(with_stub, _stub_class(some)))
+    return sources
 
 
-def _stubs(tree: ast.Module, ray: Version) -> list[Change]:
+def _stub_methods(tree: ast.Module, ray: Version) -> list[Change]:
     """Each method is a change of its own, as the failure may need one of the two."""
     changes: list[Change] = []
     for cls in ast.walk(tree):
@@ -58,7 +124,8 @@ def _stubs(tree: ast.Module, ray: Version) -> list[Change]:
 def apply(search: Search) -> None:
     if search.judges_training:
         return
-    tree = ast.parse(search.source)
-    search.keep_first([trees.changed(tree, [way]) for way in _stock(tree)])
-    tree = ast.parse(search.source)
-    search.keep_most(tree, _stubs(tree, search.ray))
+    before = search.source
+    search.keep_first(_other_envs(ast.parse(before), search.run.agents))
+    if search.source == before:
+        tree = ast.parse(before)
+        search.keep_most(tree, _stub_methods(tree, search.ray))

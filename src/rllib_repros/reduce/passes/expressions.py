@@ -3,7 +3,7 @@
 import ast
 
 from rllib_repros.reduce import trees
-from rllib_repros.reduce.passes import small
+from rllib_repros.reduce.passes import env, small
 from rllib_repros.reduce.search import Search
 
 # A shorter statement takes one line, with or without its parts.
@@ -12,7 +12,7 @@ _MIN_CHARACTERS = 80
 
 def apply(search: Search) -> None:
     tree = ast.parse(search.source)
-    quick = small.for_speed(tree)
+    kept = small.for_speed(tree) | env.in_stub(tree)
     parts: list[ast.AST] = []
     for statement in (each for block in trees.blocks(tree) for each in block):
         parts += getattr(statement, "decorator_list", ())
@@ -25,5 +25,5 @@ def apply(search: Search) -> None:
                 parts += node.elts[1:]
             elif isinstance(node, ast.keyword):
                 parts.append(node)
-    parts = [part for part in parts if quick.isdisjoint(ast.walk(part))]
-    search.keep_most(tree, [{part: None} for part in parts])
+    parts = [part for part in parts if kept.isdisjoint(ast.walk(part))]
+    search.remove_most(tree, parts)

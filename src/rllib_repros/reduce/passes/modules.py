@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rllib_repros import storage
 from rllib_repros.errors import InputError
-from rllib_repros.reduce import trees
+from rllib_repros.reduce import scopes, trees
 from rllib_repros.reduce.search import Search
 from rllib_repros.reduce.trees import Change
 
@@ -38,29 +38,32 @@ def _defined_in(tree: ast.Module) -> list[str]:
     return names
 
 
+def _origin(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """Return the dotted name of what an import binds."""
+    if isinstance(statement, ast.ImportFrom):
+        return f"{statement.module}.{alias.name}"
+    return alias.name if alias.asname else trees.bound_by(alias)
+
+
 class _Joiner:
     """Puts each module before its first importer. A name that is taken gets its module's too."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._files = files
+    def __init__(self, files: Sequence[Path], roots: Sequence[Path]) -> None:
+        self._files, self._roots = files, roots
         self._meanings: dict[Path, dict[str, _Meaning]] = {}
-        self._taken: set[str] = set()
+        # What each name of the joined script stands for: the origins of its imports, or a file.
+        self._taken: dict[str, set[str]] = {}
 
     def _find(self, name: str, level: int, importer: Path) -> Path | None:
         """Return the module's file, or the folder of a package that has no `__init__.py`."""
         tail = Path(*name.split("."))
-        bases = [importer.parents[level - 1]] if level else [self._files[0].parent]
-        if not level:
-            # A folder that is a package is not on the path, so its `typing` is not Python's.
-            folders = dict.fromkeys(folder for file in self._files for folder in file.parents)
-            bases += [each for each in folders if each / "__init__.py" not in self._files]
+        bases = [importer.parents[level - 1]] if level else self._roots
         for base in bases:
             for file in (base / tail / "__init__.py", Path(f"{base / tail}.py")):
-                if file in self._files[1:]:
+                if file in self._files:
                     return file
         for base in bases:
-            is_used = any(base / tail in file.parents for file in self._files[1:])
-            if is_used and (level or name not in ("ray", "torch")):
+            if any(base / tail in file.parents for file in self._files[1:]):
                 return base / tail
         return None
 
@@ -119,13 +122,38 @@ class _Joiner:
             return self._member(outer, node.attr) or node.attr if isinstance(outer, Path) else None
         return None
 
-    def join(self, file: Path, tree: ast.Module) -> list[ast.stmt]:
+    def _imports_of_libraries(self, file: Path, tree: ast.Module) -> dict[ast.alias, str]:
+        found = {}
+        for node in _top_level(tree.body):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            for alias in node.names:
+                module = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
+                if alias.name != "*" and not self._find(module, getattr(node, "level", 0), file):
+                    found[alias] = _origin(node, alias)
+        return found
+
+    def _take_names(self, file: Path, tree: ast.Module) -> dict[str, _Meaning]:
+        """Two modules may import different things under one name, such as `Dict`."""
         meanings = self._meanings.setdefault(file, {})
         stem = file.parent.name if file.name == "__init__.py" else file.stem
-        for name in _defined_in(tree):
-            is_free = name not in self._taken or name.startswith("__")
-            meanings.setdefault(name, name if is_free else f"{stem}_{name}")
-        self._taken.update(map(str, meanings.values()))
+        imports = self._imports_of_libraries(file, tree)
+        origins = {name: {str(file)} for name in _defined_in(tree)}
+        for alias, origin in imports.items():
+            origins.setdefault(trees.bound_by(alias), set()).add(origin)
+        # `import a.b` cannot bind `a` under another name.
+        fixed = {trees.bound_by(each) for each in imports if "." in (each.asname or each.name)}
+        for name, own in origins.items():
+            is_free = self._taken.get(name, own) == own or name.startswith("__") or name in fixed
+            meanings[name] = new = name if is_free else f"{stem}_{name}"
+            self._taken[new] = own
+        for alias in imports:
+            if (new := str(meanings[trees.bound_by(alias)])) != trees.bound_by(alias):
+                alias.asname = new
+        return meanings
+
+    def join(self, file: Path, tree: ast.Module) -> list[ast.stmt]:
+        meanings = self._take_names(file, tree)
         change: Change = {}
         for statement in tree.body:
             loaded = []
@@ -136,20 +164,38 @@ class _Joiner:
         for statement in _top_level(tree.body):
             if isinstance(statement, trees.DEFINITIONS):
                 statement.name = str(meanings[statement.name])
+        local = scopes.local_names(tree)
         for node in ast.walk(tree):
-            if isinstance(meaning := self._meaning(node, file), str):
+            if isinstance(node, ast.Global):
+                node.names = [str(meanings.get(name, name)) for name in node.names]
+            meaning = self._meaning(node, file)
+            if isinstance(meaning, str) and local.isdisjoint(ast.walk(node)):
                 change[node] = ast.Name(meaning)
         return trees.statements(trees.changed(tree, [change]))
+
+
+def _roots(files: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    """Return the folders that were on the path. In any other, a `wandb.py` is not the library."""
+    roots = [files[0].parent]
+    for file, name in zip(files, names, strict=True):
+        place = file.parent if file.name == "__init__.py" else file.with_suffix("")
+        parts = tuple(name.split("."))
+        if place.parts[-len(parts) :] == parts:
+            roots.append(place.parents[len(parts) - 1])
+    return list(dict.fromkeys(roots))
 
 
 def apply(search: Search) -> None:
     files = [Path(file) for file in search.run.files]
     if len(files) < 2:
         return
+    joiner = _Joiner(files, _roots(files, search.run.modules))
     try:
-        joined = _Joiner(files).join(files[0], ast.parse(search.source))
+        joined = joiner.join(files[0], ast.parse(search.source))
+        # An import from `__future__` must come first.
+        joined.sort(key=lambda statement: getattr(statement, "module", "") != "__future__")
+        source = ast.unparse(ast.Module(joined, []))
+        search.allow_unbound_names(source)
     except (InputError, SyntaxError):
         return
-    # An import from `__future__` must come first.
-    joined.sort(key=lambda statement: getattr(statement, "module", "") != "__future__")
-    search.keep_first([ast.unparse(ast.Module(joined, []))])
+    search.keep_first([source])

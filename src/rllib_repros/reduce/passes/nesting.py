@@ -1,6 +1,7 @@
 """Take code out of the loops, conditions and functions that only wrap it."""
 
 import ast
+import re
 
 from rllib_repros.reduce import trees
 from rllib_repros.reduce.search import Search
@@ -45,12 +46,24 @@ def _single_calls(tree: ast.Module) -> list[Change]:
     return changes
 
 
+def _first_turn(node: ast.stmt) -> list[ast.stmt]:
+    """Return what gives a loop's variable its first value, if the loop's body reads it."""
+    if not isinstance(node, ast.For):
+        return []
+    read = {getattr(each, "id", "") for part in node.body for each in ast.walk(part)}
+    if not any(each.id in read for each in ast.walk(node.target) if isinstance(each, ast.Name)):
+        return []
+    items = ast.unparse(node.iter)
+    first = "0" if re.fullmatch(r"range\([^,]*\)", items) else f"next(iter({items}))"
+    return trees.statements(f"{ast.unparse(node.target)} = {first}")
+
+
 def apply(search: Search) -> None:
     tree = ast.parse(search.source)
     changes: list[Change] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.If | ast.For | ast.While | ast.With | ast.Try):
-            changes.append({node: node.body})
+            changes.append({node: [*_first_turn(node), *node.body]})
     search.keep_most(tree, changes)
     tree = ast.parse(search.source)
     search.keep_most(tree, _single_calls(tree)[:1])

@@ -4,10 +4,11 @@ import ast
 from collections import Counter
 
 from rllib_repros.reduce import trees
+from rllib_repros.reduce.passes import env
 from rllib_repros.reduce.search import Search
 from rllib_repros.reduce.trees import Change
 
-_OUTPUT = ("print", "pprint", "info", "debug", "warning", "add_argument")
+_OUTPUT = ("print", "pprint", "info", "debug", "warning")
 # A call of these may be the failure, or lead to it, even if its result is not used.
 _ACTIONS = ("build", "build_algo", "train", "fit", "run", "evaluate", "from_checkpoint", "save")
 
@@ -62,6 +63,7 @@ def _reads(node: ast.AST) -> Counter[str]:
 
 def _bindings(tree: ast.Module) -> dict[ast.AST, str]:
     """Return each node that only binds a name. RLlib may read any public member of a class."""
+    stub = env.in_stub(tree)
     members = {
         each for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for each in node.body
     }
@@ -77,12 +79,15 @@ def _bindings(tree: ast.Module) -> dict[ast.AST, str]:
             target = node.targets[0]
             if isinstance(target, ast.Name) and not trees.calls(node, *_ACTIONS):
                 found[node] = target.id
-    return found
+    return {node: name for node, name in found.items() if node not in stub}
 
 
-def _unread(tree: ast.Module) -> list[Change]:
+def _unread(tree: ast.Module, search: Search) -> list[Change]:
     """Return them in the order in which each becomes unread."""
-    reads, bindings = _reads(tree), _bindings(tree)
+    reads = _reads(tree)
+    bindings = {
+        node: name for node, name in _bindings(tree).items() if not search.is_on_the_way(node)
+    }
     gone: list[ast.AST] = []
     while unread := [node for node, name in bindings.items() if reads[name] <= 0]:
         for node in unread:
@@ -105,8 +110,17 @@ def _repeated_imports(tree: ast.Module) -> Change:
     return {**repeats}
 
 
+def _flags(tree: ast.Module) -> Change:
+    """They go together with the parsing, which would refuse an argument that it does not know."""
+    statements = (each for block in trees.blocks(tree) for each in block)
+    simple = (each for each in statements if isinstance(each, ast.Expr | ast.Assign))
+    return {each: None for each in simple if trees.calls(each, "add_argument", "parse_args")}
+
+
 def apply(search: Search) -> None:
     tree = ast.parse(search.source)
-    search.keep_most(tree, [_repeated_imports(tree), *_remarks(tree)])
+    search.keep_first([trees.changed(tree, [_flags(tree)])])
     tree = ast.parse(search.source)
-    search.keep_most(tree, _unread(tree))
+    search.keep_most(tree, [_repeated_imports(tree), *_remarks(tree)], are_idle=True)
+    tree = ast.parse(search.source)
+    search.keep_most(tree, _unread(tree, search), are_idle=True)

@@ -3,6 +3,7 @@
 import ast
 
 from rllib_repros.reduce import trees
+from rllib_repros.reduce.passes import env
 from rllib_repros.reduce.search import Search
 from rllib_repros.reduce.trees import Change
 
@@ -12,6 +13,7 @@ def _mark(number, value=None):
     getattr(__import__("builtins"), "_reduce_note", slice)(number, value)
     return value
 """
+_OF_TEXT = ("split", "strip", "lower", "upper", "format", "replace", "startswith", "endswith")
 _LOOK_UPS = ("get", "int", "float", "str", "bool", "list", "tuple")
 
 
@@ -38,6 +40,9 @@ def _looked_up(tree: ast.Module) -> list[ast.expr]:
             found += node.values
         elif isinstance(node, ast.Call):
             found += [each for each in node.args if not isinstance(each, ast.Name)]
+            # As in `args.names.split()`.
+            if trees.last_word(node.func) in _OF_TEXT and isinstance(node.func, ast.Attribute):
+                found.append(node.func.value)
     plain = (ast.Constant, ast.Dict, ast.List, ast.Tuple, ast.Starred, ast.Lambda, ast.UnaryOp)
     tests = [vars(node)["test"] for node in ast.walk(tree) if trees.is_main_guard(node)]
     return [
@@ -51,6 +56,8 @@ def _may_stand_for(node: ast.expr, text: str) -> bool:
     """A list or a dict that has a name may be changed later, and a call may do more than return."""
     if isinstance(node, ast.Name):
         return text[0] not in "[{"
+    if text.startswith("spaces."):
+        return not ast.unparse(node).startswith(("spaces.", "gym"))
     is_call = isinstance(node, ast.Call) and trees.last_word(node.func) not in _LOOK_UPS
     return not is_call or (text[0] == "{" and text != "{}")
 
@@ -62,10 +69,7 @@ def _marked(tree: ast.Module, places: list[ast.AST]) -> str:
             change[node] = ast.Call(ast.Name("_mark"), [ast.Constant(number), node], [])
         elif isinstance(node, ast.stmt):
             change[node] = [*trees.statements(f"_mark({number})"), node]
-    marked = ast.parse(trees.changed(tree, [change]))
-    futures = sum(getattr(each, "module", "") == "__future__" for each in marked.body)
-    marked.body[futures:futures] = trees.statements(_MARK)
-    return ast.unparse(marked)
+    return trees.with_imports(trees.changed(tree, [change]), _MARK)
 
 
 def apply(search: Search) -> None:
@@ -74,15 +78,21 @@ def apply(search: Search) -> None:
     statements = [each for each in statements if getattr(each, "module", "") != "__future__"]
     places: list[ast.AST] = [*statements, *_looked_up(tree)]
     run = search.observe(_marked(tree, places))
-    if not run:
+    if not run or not statements:
         return
     changes: list[Change] = []
+    numbers = {each: number for number, each in enumerate(statements)}
+    stub = env.in_stub(tree)
     for block in trees.blocks(tree):
-        idle = [each for each in block if each in statements and places.index(each) not in run.ran]
-        if idle:
+        idle = [each for each in block if each in numbers and numbers[each] not in run.ran]
+        if idle and idle[0] not in stub:
             changes.append(dict.fromkeys(idle))
+    first = statements[0]
+    with_imports: Change = {first: [*trees.statements(env.IMPORTS_OF_SPACES), first]}
     for number, text in run.values.items():
         node = places[number]
         if isinstance(node, ast.expr) and _may_stand_for(node, text):
-            changes.append({node: trees.expression(text)})
-    search.keep_most(tree, changes)
+            # Only a space needs the imports.
+            imports = with_imports if text.startswith("spaces.") else {}
+            changes.append({node: trees.expression(text), **imports})
+    search.keep_most(tree, changes, are_idle=True)
