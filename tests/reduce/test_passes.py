@@ -10,7 +10,16 @@ from packaging.version import Version
 from rllib_repros.authoring import from_script
 from rllib_repros.errors import InputError
 from rllib_repros.reduce import privacy, trees
-from rllib_repros.reduce.passes import env, modules, nesting, settings, small, tune, unused
+from rllib_repros.reduce.passes import (
+    config_alone,
+    env,
+    modules,
+    nesting,
+    settings,
+    small,
+    tune,
+    unused,
+)
 
 
 class Agreeing:
@@ -24,7 +33,7 @@ class Agreeing:
         self.run.drawn = {"lr": "0.5"}
 
     def is_on_the_way(self, node):
-        return False
+        return isinstance(node, ast.stmt) and "build" in ast.unparse(node)
 
     def allow_unbound_names(self, source):
         pass
@@ -63,6 +72,11 @@ def after(one_pass, source, **facts):
         ),
         (tune, "def f(c): pass\ntune.run(f, config=d)", "def f(c): pass\nf(d)"),
         (small, "c.env_runners(num_env_runners=8)", "c.env_runners(num_env_runners=0)"),
+        (
+            small,
+            "from a import SACConfig as C\nC()",
+            "from a import SACConfig as C\nC().env_runners(num_env_runners=0)",
+        ),
         (small, "DQNConfig()", "DQNConfig().env_runners(num_env_runners=0)"),
         (
             settings,
@@ -101,6 +115,27 @@ def test_a_pass_leaves_alone(one_pass, source):
 def test_a_check_of_what_was_learned_keeps_its_training(one_pass):
     source = "c.environment(Maze).training(train_batch_size=4000)"
     assert after(one_pass, source, judges_training=True) == source
+
+
+def test_the_settings_of_a_long_program_are_tried_by_themselves():
+    source = """
+        import os, wandb
+        from ray.rllib.algorithms.ppo import PPOConfig
+        class Trainer:
+            def run(self):
+                config = PPOConfig().environment(Maze).training(lr=os.cpu_count(), gamma=self.gamma)
+                config.build_algo(logger_creator=self.log)
+    """
+    assert after(config_alone, source) == plain(source)
+    assert after(config_alone, plain(source) + "\nother()" * 100) == plain("""
+        import os
+        from ray.rllib.algorithms.ppo import PPOConfig
+        config = PPOConfig().environment(env="CartPole-v1")
+        config.training(lr=os.cpu_count())
+        algo = config.build_algo(logger_creator=None)
+        for _ in range(1):
+            algo.train()
+    """)
 
 
 def test_a_stub_keeps_the_spaces():

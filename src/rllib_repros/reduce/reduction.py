@@ -17,6 +17,7 @@ from rllib_repros.errors import InputError, SetupError
 from rllib_repros.reduce import failures, layout
 from rllib_repros.reduce.failures import Failure
 from rllib_repros.reduce.passes import (
+    config_alone,
     env,
     expressions,
     modules,
@@ -41,6 +42,7 @@ _FIRST: list[Pass] = [
     tune.apply,
     small.apply,
     values.apply,
+    config_alone.apply,
     env.apply,
     settings.apply,
     # The env and the settings that have gone leave code that no longer runs.
@@ -48,7 +50,7 @@ _FIRST: list[Pass] = [
 ]
 _GENERAL: list[Pass] = [statements.apply, nesting.apply, expressions.apply]
 _REPEATED: list[Pass] = [unused.apply, *_GENERAL, modules.apply, Search.try_alone]
-# A candidate that hangs while it works is judged after this share of the time that the script itself is given.
+# A candidate that hangs while it works gets this share of the time that the script itself is given.
 _SHARE_OF_PATIENCE = 0.25
 _MIN_PATIENCE = 10
 

@@ -55,10 +55,10 @@ def _places(tree: ast.Module) -> list[ast.expr]:
 def _with_env(tree: ast.Module, env: str) -> str:
     """Return the source with another env, and without the settings and creator of the old one."""
     change: Change = dict.fromkeys(_places(tree), trees.expression(env))
+    for call in trees.calls(tree, "environment"):
+        change.update({each: None for each in call.keywords if each.arg == "env_config"})
     for node in ast.walk(tree):
-        if (isinstance(node, ast.keyword) and node.arg == "env_config") or (
-            isinstance(node, ast.Expr) and trees.calls(node, "register_env")
-        ):
+        if isinstance(node, ast.Expr) and trees.calls(node, "register_env"):
             change[node] = None
     return trees.changed(tree, [change])
 
@@ -89,7 +89,7 @@ def _stub_class(agents: Sequence[Agent]) -> str:
     return "\n".join([IMPORTS_OF_SPACES, start, textwrap.indent("\n".join(body), "    ")])
 
 
-def _other_envs(tree: ast.Module, agents: Sequence[Agent]) -> list[str]:
+def with_other_envs(tree: ast.Module, agents: Sequence[Agent]) -> list[str]:
     """Return the source with each env that may do: a stock one, or a stub of few or all agents."""
     places = [ast.unparse(place) for place in _places(tree)]
     if not places or not {*map(repr, _STOCK), "StubEnv"}.isdisjoint(places):
@@ -125,7 +125,7 @@ def apply(search: Search) -> None:
     if search.judges_training:
         return
     before = search.source
-    search.keep_first(_other_envs(ast.parse(before), search.run.agents))
+    search.keep_first(with_other_envs(ast.parse(before), search.run.agents))
     if search.source == before:
         tree = ast.parse(before)
         search.keep_most(tree, _stub_methods(tree, search.ray))

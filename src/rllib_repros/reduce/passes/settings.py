@@ -9,13 +9,13 @@ from rllib_repros.reduce.trees import Change
 from rllib_repros.scan.read.configs import SETTERS
 
 
-def _setters(tree: ast.AST) -> list[ast.Call]:
+def setters(tree: ast.AST) -> list[ast.Call]:
     return [call for call in trees.calls(tree, *SETTERS) if isinstance(call.func, ast.Attribute)]
 
 
 def _keywords(tree: ast.AST) -> list[ast.keyword]:
     quick = small.for_speed(tree)
-    keywords = [keyword for call in _setters(tree) for keyword in call.keywords]
+    keywords = [keyword for call in setters(tree) for keyword in call.keywords]
     return [each for each in keywords if each.value not in quick and each.arg != "env"]
 
 
@@ -29,7 +29,7 @@ def apply(search: Search) -> None:
     search.keep_most(tree, [{keyword: None} for keyword in _keywords(tree)])
     tree = ast.parse(search.source)
     changes: list[Change] = []
-    for call in _setters(tree):
+    for call in setters(tree):
         is_bare = not call.keywords and (
             not call.args or trees.last_word(call.func) != "environment"
         )

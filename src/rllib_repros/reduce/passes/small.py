@@ -34,6 +34,15 @@ def for_speed(tree: ast.AST) -> set[ast.AST]:
     return {value for name, value in values if _FOR_SPEED.get(name) == ast.unparse(value)}
 
 
+def configs(tree: ast.AST) -> list[ast.Call]:
+    """Return the calls that make an algorithm's config."""
+    aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname]
+    names = _CONFIGS | {
+        str(each.asname).lower() for each in aliases if each.name.lower() in _CONFIGS
+    }
+    return [call for call in trees.calls(tree) if trees.last_word(call.func).lower() in names]
+
+
 def _missing_calls(config: str, given: set[str], ray: Version) -> list[str]:
     calls = []
     if given.isdisjoint(_RUNNERS):
@@ -52,9 +61,8 @@ def _changes(tree: ast.Module, ray: Version, *, may_train_less: bool) -> list[Ch
         if name in _SMALL and (may_train_less or name in _RUNNERS):
             changes.append({value: trees.expression(_SMALL[name])})
     given = {name for name, _ in trees.named_values(tree)} | set(() if may_train_less else _BATCH)
-    for call in trees.calls(tree):
-        config = trees.last_word(call.func)
-        if config.lower() in _CONFIGS and (calls := _missing_calls(config, given, ray)):
+    for call in configs(tree):
+        if calls := _missing_calls(trees.last_word(call.func), given, ray):
             changes.append({call: trees.expression(".".join([ast.unparse(call), *calls]))})
     return changes
 
