@@ -1,14 +1,20 @@
 """`reduce` on real processes. The quick cases import no RLlib."""
 
+import math
 import os
 import signal
 import subprocess
 
 import psutil
 import pytest
+from packaging.version import Version
 
 from fixtures import mistakes
 from rllib_repros.corpus import headers
+from rllib_repros.envs import existing
+from rllib_repros.reduce.passes import values
+from rllib_repros.reduce.runs import Job, Runner
+from rllib_repros.reduce.search import Search
 from tests import samples
 from tests.doctor.test_harmless import contents
 from tests.run.test_isolation import FORBID
@@ -181,6 +187,19 @@ def test_an_env_gives_way_to_a_stub_with_its_spaces(reduce):
     ran = reduce(code)
     assert ran.returncode == 0 and "No default encoder config" in ran.stdout
     assert "Market" not in ran.code and 'spaces.Box(0.0, float("inf"), (7,))' in ran.code
+
+
+def test_code_that_runs_only_in_another_process_counts_as_run(environment, tmp_path):
+    source = "import os\ndef work():\n    a = 1\ndef idle():\n    b = 2\n"
+    source += "if not os.fork():\n    import builtins\n    del builtins._reduce_note\n"
+    source += "    work()\n    os._exit(0)\nos.wait()\nint('x')"
+    (tmp_path / "train.py").write_text(source)
+    cell = existing.borrow_with_ray(str(environment.interpreter.executable))
+    with Runner(cell, tmp_path / "train.py", [], jobs=1, is_warm=False) as runner:
+        job = Job(source, seconds=60, patience=60, is_alone=True)
+        search = Search(runner, job, *runner.run([job]), Version("2.61"), math.inf, lambda _: None)
+        values.apply(search)
+    assert "a = 1" in search.source and "b = 2" not in search.source
 
 
 LONG = "import time\n" + "".join(f"step{n} = time.sleep(0.01)\n" for n in range(9)) + "int('x')"

@@ -83,6 +83,7 @@ def after(one_pass, source, **facts):
             "c.training(lr=1).env_runners(num_env_runners=0).environment('a')",
             "c.env_runners(num_env_runners=0).environment('a')",
         ),
+        (env, "c.environment(Maze, env_config=a).multi_agent(b)", "c.environment('CartPole-v1')"),
         (env, "c.environment(Maze)", "c.environment('CartPole-v1')"),
         (unused, "import a, b\nx = a.f()\ndef g(): return x\nprint(1)\nb.h()", "import b\nb.h()"),
         (nesting, "def f(a, b=2):\n    return a + b\nx = f(1)", "b = 2\na = 1\nx = a + b"),

@@ -14,18 +14,18 @@ from typing import Any, NoReturn
 
 from rllib_repros.doctor.inside import after_import, clock, places, private_ray, report
 from rllib_repros.probe import chains
-from rllib_repros.reduce.inside import idleness, lost_runners, without_ray
+from rllib_repros.reduce.inside import REMOTE_MARKS, idleness, lost_runners, without_ray
 from rllib_repros.reduce.inside.notes import Notes
 
 
 class _Watch:
     """What a run has done so far. Each of the `on_` methods may end it."""
 
-    def __init__(self, max_iterations: int | None) -> None:
+    def __init__(self, max_iterations: int | None, remote_marks: Path) -> None:
         self._max_iterations = max_iterations
         self._iterations = 0
         self._files: dict[str, str] = {}
-        self.notes = Notes()
+        self.notes = Notes(remote_marks)
 
     def end(self, **fields: Any) -> NoReturn:
         own = [file for file in list(self._files) if places.is_users(file)]
@@ -133,9 +133,10 @@ def run(job: dict[str, Any], scratch: Path) -> NoReturn:
     os.environ["HOME"] = job["home"]
     private_ray.prevent_metadata_queries(str(scratch.parent / "home"))
     private_ray.machine.update(gpus=0, names_a_cluster=job["names_a_cluster"])
+    os.environ[REMOTE_MARKS] = str(scratch / "marks")
     _seed_anew()
 
-    watch = _Watch(job["max_iterations"])
+    watch = _Watch(job["max_iterations"], scratch / "marks")
     after_import.call("ray", lambda ray: private_ray.install(ray, str(scratch.parent)))
     if job["is_without_ray"]:
         without_ray.install(sys.modules["ray"], lambda: report.end(needs_ray=True))

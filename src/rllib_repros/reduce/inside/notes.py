@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+from pathlib import Path
 from typing import Any
 
 from rllib_repros.reduce.inside import spaces
@@ -27,7 +28,8 @@ def _is_plain(value: object, depth: int = 0) -> bool:
 
 
 class Notes:
-    def __init__(self) -> None:
+    def __init__(self, remote_marks: Path) -> None:
+        self._remote_marks = remote_marks
         self._values: dict[int, str | None] = {}
         self._drawn: dict[str, str] = {}
         self._agents: list[list[str | None]] = []
@@ -58,6 +60,9 @@ class Notes:
                 self._drawn[path.rpartition("/")[2].lstrip("_")] = repr(plain)
 
     def as_data(self) -> dict[str, Any]:
+        # There is no file unless another process has run a place, whose value is then unknown.
+        with contextlib.suppress(OSError):
+            self._values.update(dict.fromkeys(map(int, self._remote_marks.read_text().split())))
         private = [value for value in os.environ.values() if len(value) >= _MIN_SECRET]
         values = {}
         for number, text in list(self._values.items()):

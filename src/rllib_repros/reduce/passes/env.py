@@ -57,6 +57,8 @@ def _with_env(tree: ast.Module, env: str) -> str:
     change: Change = dict.fromkeys(_places(tree), trees.expression(env))
     for call in trees.calls(tree, "environment"):
         change.update({each: None for each in call.keywords if each.arg == "env_config"})
+    for call in trees.calls(tree, "multi_agent") if env != "StubEnv" else ():
+        change[call] = getattr(call.func, "value", call)
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and trees.calls(node, "register_env"):
             change[node] = None

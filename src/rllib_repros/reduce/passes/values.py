@@ -3,14 +3,21 @@
 import ast
 
 from rllib_repros.reduce import trees
+from rllib_repros.reduce.inside import REMOTE_MARKS
 from rllib_repros.reduce.passes import env
 from rllib_repros.reduce.search import Search
 from rllib_repros.reduce.trees import Change
 
-# It goes to remote workers with the user's classes, and does nothing there.
-_MARK = """
-def _mark(number, value=None):
-    getattr(__import__("builtins"), "_reduce_note", slice)(number, value)
+# It goes to remote workers with the user's classes, and there writes to a file what has run.
+_MARK = f"""
+def _mark(number, value=None, seen=set()):
+    import builtins, os
+    if hasattr(builtins, "_reduce_note"):
+        builtins._reduce_note(number, value)
+    elif number not in seen:
+        seen.add(number)
+        with builtins.open(os.environ["{REMOTE_MARKS}"], "a") as file:
+            builtins.print(number, file=file)
     return value
 """
 _OF_TEXT = ("split", "strip", "lower", "upper", "format", "replace", "startswith", "endswith")
