@@ -27,6 +27,10 @@ def _is_plain(value: object, depth: int = 0) -> bool:
     return value is None or type(value) in (bool, int, str)
 
 
+def _source_of(value: object) -> str | None:
+    return repr(value) if _is_plain(value) else spaces.source_of(value)
+
+
 class Notes:
     def __init__(self, remote_marks: Path) -> None:
         self._remote_marks = remote_marks
@@ -43,7 +47,7 @@ class Notes:
         if self._values.get(number, "") is None:
             return
         is_result = self._is_closed and number not in self._values
-        text = None if is_result else repr(value) if _is_plain(value) else spaces.source_of(value)
+        text = None if is_result else _source_of(value)
         self._values[number] = text if self._values.get(number, text) == text else None
 
     def take_env(self, env: Any, is_multi_agent: bool) -> None:

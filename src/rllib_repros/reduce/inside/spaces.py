@@ -20,15 +20,15 @@ def _numbers(array: Any) -> list[Any]:
 
 
 def _bound(bounds: Any) -> str:
-    numbers = [repr(each) if math.isfinite(each) else f"float('{each}')" for each in bounds]
+    numbers = [repr(n) if math.isfinite(n) else f"float('{n}')" for n in _numbers(bounds)]
     return numbers[0] if len(set(numbers)) == 1 else f"np.array([{', '.join(numbers)}])"
 
 
 def _box(space: Any) -> str:
-    low, high = _numbers(space.low), _numbers(space.high)
+    low, high = space.low, space.high
     # Many bounds would take many lines, so the widest stands for them.
-    if len(space.shape) != 1 or len(low) > _MAX_BOUNDS:
-        low, high = [min(low)], [max(high)]
+    if low.ndim != 1 or low.size > _MAX_BOUNDS:
+        low, high = low.min(keepdims=True), high.max(keepdims=True)
     dtype = "" if space.dtype == "float32" else f", np.{space.dtype}"
     return f"spaces.Box({_bound(low)}, {_bound(high)}, {space.shape}{dtype})"
 
