@@ -23,11 +23,11 @@
 #
 # [[tool.repro.reaches]]
 # settings = { offline_evaluation_type = "is|pdis" }
-# without = ["_create_batch_iterator"]
+# without = ["offline_eval_runner_class"]
 #
 # [[tool.repro.reaches]]
 # uses = ["OfflinePolicyEvaluationRunner"]
-# without = ["_create_batch_iterator"]
+# without = ["offline_eval_runner_class"]
 # ///
 """Offline policy evaluation fails with "missing 1 required keyword-only argument: 'device'".
 
@@ -95,6 +95,7 @@ def bug() -> None:
 
 
 def fixed() -> None:
+    # rllib-repros: ignore[offline_estimate_cannot_start]
     evaluate(OwnBatches)
 
 
