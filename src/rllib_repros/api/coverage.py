@@ -21,7 +21,6 @@ _READ_IN_TRAIN = re.compile(
 
 
 @cache
-@cache
 def covers(name: str) -> bool:
     return bool(_COVERED.match(name))
 

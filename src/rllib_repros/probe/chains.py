@@ -9,7 +9,7 @@ from typing import Any
 
 _MAX_LINKS = 32
 _MAX_TEXT = 40_000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FRAME = re.compile(r'^ *File "(?P<file>.+)", line (?P<line>\d+),? in (?P<function>.+)$', re.M)
 _BETWEEN_LINKS = re.compile(r"^(?:The above exception was|During handling of the above).*$", re.M)
 _ERROR_LINE = re.compile(r"^(?P<type>[A-Za-z_][\w.<>]*)(?:: (?P<message>.*)|$)", re.M | re.S)
@@ -17,7 +17,7 @@ _ERROR_LINE = re.compile(r"^(?P<type>[A-Za-z_][\w.<>]*)(?:: (?P<message>.*)|$)",
 
 def _clip(text: str) -> str:
     # A lone surrogate is not valid in JSON.
-    text = _COLOUR.sub("", text).encode(errors="replace").decode()
+    text = COLOUR.sub("", text).encode(errors="replace").decode()
     half = _MAX_TEXT // 2
     return text if len(text) <= _MAX_TEXT else f"{text[:half]}\n[...]\n{text[-half:]}"
 

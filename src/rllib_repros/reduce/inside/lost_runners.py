@@ -7,7 +7,6 @@ which is the same whatever the cause.
 from __future__ import annotations
 
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -18,7 +17,6 @@ from rllib_repros.probe import chains
 
 _MARK = "Worker exception caught during"
 _CREATION_MARK = "error raised in its creation task"
-_COLOUR = re.compile(r"\x1b\[\d+m")
 _POLL_SECONDS = 0.3
 
 
@@ -32,7 +30,7 @@ def _logged_error(ray_folder: Path) -> dict[str, Any] | None:
 
 
 def _creation_error(record: logging.LogRecord) -> dict[str, Any] | None:
-    after_mark = _COLOUR.sub("", record.getMessage()).partition(_CREATION_MARK)[2]
+    after_mark = chains.COLOUR.sub("", record.getMessage()).partition(_CREATION_MARK)[2]
     text = after_mark.partition("\n")[2].rpartition("), taking actor")[0]
     links = chains.remote_links(text)
     return {"origin": "actor", "links": links, "text": text} if links else None

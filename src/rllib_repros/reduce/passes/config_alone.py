@@ -53,8 +53,10 @@ def _script(search: Search, tree: ast.Module, config: ast.Call) -> str:
 
 
 def apply(search: Search) -> None:
+    if search.source.count("\n") < _MIN_LINES:
+        return
     tree = ast.parse(search.source)
     configs = [call for call in small.configs(tree) if _needs_only_imports(tree, call.func)]
-    if configs and search.source.count("\n") >= _MIN_LINES:
+    if configs:
         alone = ast.parse(_script(search, tree, configs[0]))
         search.keep_first(env.with_other_envs(alone, search.run.agents))
